@@ -1,0 +1,1 @@
+"""Evaluate conversational recommenders with simulated users grounded in real people's data."""

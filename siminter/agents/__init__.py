@@ -1,0 +1,1 @@
+"""The roles, one to a file. `prompts/` holds their templates."""

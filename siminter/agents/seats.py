@@ -1,0 +1,58 @@
+"""The seats of a conversation. A role takes one by subclassing it."""
+
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, PositiveInt
+
+from siminter.agents.role import Role, RoleOptions
+from siminter.core.options import Operational
+from siminter.core.records import Note, Reply
+
+
+class User(Role[str | Reply]):
+    """A condition: a simulated user, with `self.profile` and `self.seat.opening`. Speaks first."""
+
+    enriched: ClassVar[bool] = False  # whether its profile gets traits from an audited interview
+
+
+class CRSOptions(RoleOptions):
+    concurrency: Operational[PositiveInt | None] = None
+    """The most live conversations for this CRS; by default, its share of the study's."""
+
+
+class CRS(Role[str | Reply]):
+    """The system under test. It sees the dialogue alone."""
+
+    Options: ClassVar[type[RoleOptions]] = CRSOptions
+
+    @classmethod
+    def stateful(cls, options: Any) -> bool:
+        """Whether a server keeps the dialogue, so that an interrupted one cannot be replayed."""
+        return False
+
+    async def leave(self) -> None:
+        """Called when the conversation is over, however it ended."""
+
+
+class Speaker(Role[str | Reply | None]):
+    """An extra voice on the user's side, heard after each CRS turn. None is silence."""
+
+
+class Observer(Role[Note | str | None]):
+    """Sees each exchange, and may attach a note or end the conversation."""
+
+    @classmethod
+    def output(cls, options: Any) -> type[BaseModel] | None:
+        """The record that its notes' `values` fit, if they are to be measured."""
+        return None
+
+
+class Judge(Role[BaseModel]):
+    """Reads a finished conversation, without the name of its condition or CRS."""
+
+    Verdict: ClassVar[type[BaseModel]]
+    sees_profile: ClassVar[bool] = False
+
+    @classmethod
+    def output(cls, options: Any) -> type[BaseModel]:
+        return cls.Verdict

@@ -1,0 +1,47 @@
+"""The `siminter` command. Commands import their workflow when called, so `--help` is instant."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+
+import typer
+
+from siminter.cli import commands
+from siminter.core.errors import InputError, SimInterError
+from siminter.core.progress import log
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, because a live display redirects it.
+        print(self.format(record), file=sys.stderr)
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        help="Evaluate conversational recommenders with simulated users.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # they can print local variables, keys among them
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        name = module.name.replace("_", "-")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    log.addHandler(_Stderr())
+    log.setLevel(logging.INFO)
+    try:
+        build()(prog_name="siminter")
+    except SimInterError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

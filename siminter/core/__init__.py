@@ -1,0 +1,1 @@
+"""Records, the catalog, the component registry and errors."""

@@ -1,0 +1,1 @@
+"""Every way to put a CRS in a conversation."""

@@ -1,0 +1,1 @@
+"""Readers, downloads and statistical profiles."""

@@ -1,0 +1,1 @@
+"""Profile discovering (Montaner, López and de la Rosa, ICEIS 2004)."""

@@ -1,0 +1,1 @@
+"""One chat client over OpenAI-compatible endpoints and the embedded model."""

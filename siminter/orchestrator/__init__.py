@@ -1,0 +1,1 @@
+"""From a study file to finished conversations: plan, actors, scenes and the sweep."""

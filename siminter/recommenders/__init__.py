@@ -1,0 +1,1 @@
+"""Rankers, with no knowledge of chat transport."""

@@ -1,0 +1,1 @@
+"""HTML, figures, tables and exports of a run."""

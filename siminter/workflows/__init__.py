@@ -1,0 +1,1 @@
+"""One module per verb: the Python API, which the command line wraps."""
