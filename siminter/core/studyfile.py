@@ -25,7 +25,7 @@ MAX_VALUES = 500_000
 class _Loader(yaml.SafeLoader):
     """Keeps `No`, `007` and `1:30` as text, as YAML 1.2 does, and refuses a repeated key."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012
+    yaml_implicit_resolvers = {
         first: [pair for pair in pairs if pair[0].endswith(("null", "merge"))]
         for first, pairs in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

@@ -25,7 +25,7 @@ class RoleInfo(Record):
     key: str
     model: str | None = None  # a label in `Manifest.models`
     # The JSON Schema of a judge's verdict or an observer's values. Its title names the record
-    # class, and a property may carry `better` (higher, lower) and `aggregate` (mean, sum, min, max).
+    # class. A property may carry `better` (higher, lower) and `aggregate` (mean, sum, min, max).
     output: dict[str, Any] | None = None
 
 
