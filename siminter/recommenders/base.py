@@ -1,0 +1,63 @@
+"""A ranker scores the whole catalog for a dialogue. It knows nothing of how a chat is carried."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siminter.core.catalog import Catalog
+from siminter.core.options import Options
+from siminter.core.records import Turn
+from siminter.data.dataset import Dataset
+from siminter.recommenders.training import Training
+
+Scores = NDArray[np.float32]
+
+
+class Ranker(ABC):
+    class Options(Options):
+        pass
+
+    version: ClassVar[int] = 1  # raised when a built-in's code changes its results
+
+    def __init__(self, options: Any, catalog: Catalog) -> None:
+        self.options = options
+        self.catalog = catalog
+
+    def fit(self, dataset: Dataset, without: Collection[str] = ()) -> Self:
+        """Learn from the training split, leaving out these users as seekers and as recommenders."""
+        self.learn(Training(dataset, without))
+        return self
+
+    @abstractmethod
+    def learn(self, training: Training) -> None: ...
+
+    @abstractmethod
+    def score(self, dialogues: Sequence[Sequence[Turn]]) -> Scores:
+        """A row for each dialogue so far and a column for each of `catalog.items`.
+
+        Mentions are read from `Turn.items`. Mentioned items are scored like any other, and a row
+        does not depend on the rest of the batch.
+        """
+
+    def positions(self, turns: Sequence[Turn]) -> list[int]:
+        """The columns of the items that these turns mention, in order and with repeats."""
+        index = self.catalog.index
+        return [index[item] for turn in turns for item in turn.items if item in index]
+
+
+def best(scores: Scores, count: int, skip: Collection[int], seed: int) -> list[int]:
+    """The columns of one row's highest scores, best first. The seed breaks ties."""
+    count = min(count, len(scores) - len(set(skip)))
+    if count <= 0:
+        return []
+    allowed = np.ones(len(scores), dtype=bool)
+    allowed[list(skip)] = False
+    bar = np.partition(scores[allowed], -count)[-count]
+    above = np.flatnonzero(allowed & (scores > bar))
+    tied = np.flatnonzero(allowed & (scores == bar))
+    random = np.random.default_rng(seed)
+    chosen = np.append(random.permutation(above), random.choice(tied, count - len(above), False))
+    return [int(column) for column in chosen[np.argsort(-scores[chosen], kind="stable")]]
