@@ -1,0 +1,46 @@
+"""The items that can be recommended, and which of them a text names."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from siminter.core.history import Item
+from siminter.core.linking import Linker, Span
+
+__all__ = ["Catalog", "Span"]
+
+
+class Catalog:
+    """`aliases` maps the other ids under which a data set lists an item to the item's own."""
+
+    def __init__(self, items: Iterable[Item], aliases: Mapping[str, str] | None = None) -> None:
+        self.items = tuple(items)
+        self.index = {item.id: position for position, item in enumerate(self.items)}
+        self.aliases = dict(aliases or {})
+
+    def __getitem__(self, id: str) -> Item:
+        return self.items[self.index[self.aliases.get(id, id)]]
+
+    def __contains__(self, id: object) -> bool:
+        return id in self.index or id in self.aliases
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def link(self, text: str) -> tuple[str, ...]:
+        """The ids of the items that free text names, each once, in order of mention."""
+        return tuple({span.item.id: None for span in self._linker.spans(text)})
+
+    def spans(self, text: str) -> list[Span]:
+        """Every mention. A span covers the title and, in "Up (2009)", its year."""
+        return self._linker.spans(text)
+
+    def resolve(self, title: str) -> Item | None:
+        """The item for text that is known to be one title, forgiving its case and typos."""
+        return self._linker.resolve(title)
+
+    @cached_property
+    def _linker(self) -> Linker:
+        return Linker(self.items)
