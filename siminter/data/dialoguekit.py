@@ -1,6 +1,5 @@
 """DialogueKit's JSON, in which UserSimCRS and CRS Arena keep their dialogues."""
 
-import json
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -10,8 +9,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from siminter.core.errors import InputError
 from siminter.core.records import CRS, USER, Conversation, Failure, Turn
-
-MAX_BYTES = 1_000_000_000
+from siminter.data.files import File
 
 # DialogueKit writes a bare id where its platform writes {"id": ..., "type": ...}.
 _Id = Annotated[str, BeforeValidator(lambda who: who.get("id") if isinstance(who, dict) else who)]
@@ -40,7 +38,10 @@ class _Dialogue(_Loose):
 
 def read_dialoguekit(path: Path) -> Iterator[Conversation]:
     """The file's dialogues, under its own ids, which may repeat. A crashed one is a failure."""
-    for number, entry in enumerate(_load(path), 1):
+    entries = File(path).json()
+    if not isinstance(entries, list) or not entries:
+        raise InputError(f"{path} should hold a JSON array of one or more DialogueKit dialogues.")
+    for number, entry in enumerate(entries, 1):
         try:
             dialogue = _Dialogue.model_validate(entry)
         except ValidationError as error:
@@ -49,24 +50,6 @@ def read_dialoguekit(path: Path) -> Iterator[Conversation]:
             problem = f"{place}: {first['msg']}" if place else "it should be a JSON object"
             raise InputError(f"{path}, dialogue {number}: {problem}.") from None
         yield _conversation(dialogue, number)
-
-
-def _load(path: Path) -> list[object]:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES // 10**9} GB, the limit. Split it.")
-        entries = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except RecursionError:
-        raise InputError(f"{path} nests too deeply to be a DialogueKit file.") from None
-    if not isinstance(entries, list) or not entries:
-        raise InputError(f"{path} should hold a JSON array of one or more DialogueKit dialogues.")
-    return entries
 
 
 def _conversation(dialogue: _Dialogue, number: int) -> Conversation:

@@ -1,0 +1,87 @@
+"""What the built-in CRSs have in common, and what those outside SimInter add."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from siminter.agents.seats import CRS
+from siminter.agents.transcript import as_messages
+from siminter.core import records
+from siminter.core.errors import UnitError
+from siminter.core.records import Reply, Turn
+from siminter.llm.model import Message
+from siminter.store.journal import Usage
+
+MAX_CHARACTERS = 20_000  # of one reply, which every later prompt of its conversation pays for
+
+
+class Adapter(CRS):
+    pending = 0
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Time in a queue is not a hang, so the actor's timeout does not count it."""
+        self.pending += 1
+        try:
+            yield
+        finally:
+            self.pending -= 1
+
+    def messages(self, turns: Sequence[Turn]) -> list[Message]:
+        """The dialogue in strict alternation, with the user first and last."""
+        return as_messages(turns, records.CRS, records.USER, "Hello.")
+
+
+class External(Adapter):
+    """Someone else's system. Replies are checked, journalled and, where it is safe, replayed."""
+
+    needs_model = False
+
+    @abstractmethod
+    async def ask(self, messages: Sequence[Message]) -> Reply:
+        """The system's reply and the time that it took, under its own timeout."""
+
+    async def respond(self, turns: Sequence[Turn]) -> Reply:
+        seat, messages = self.seat, self.messages(turns)
+        key = seat.journal.key(records.CRS, seat.seed, messages) if seat.journal else 0
+        earlier = seat.journal and seat.journal.recall(key)
+        if earlier and not self.stateful(self.options):
+            return Reply.model_validate_json(earlier[0])
+        with self.waiting():
+            reply = await self.ask(messages)
+        if len(reply.text) > MAX_CHARACTERS:
+            raise failure("oversized", f"The reply is over {MAX_CHARACTERS:,} characters.")
+        reply = self._shown(reply)
+        if not reply.text:
+            raise failure("empty", "The reply has no text.")
+        if seat.journal:
+            call = (seat.casting.label, "", messages, reply.model_dump_json(), Usage())
+            seat.journal.record(key, seat.part, *call, reply.seconds or 0)
+        return reply
+
+    def _shown(self, reply: Reply) -> Reply:
+        """The user reads text alone, so items that came beside it are named in it."""
+        text, items = reply.text.strip(), reply.items
+        if items:
+            if unknown := [item for item in items if item not in self.catalog]:
+                raise failure("unknown_item", f"The catalog has no item id {unknown[0][:80]!r}.")
+            found = {self.catalog[item].id: self.catalog[item] for item in items}.values()
+            text = with_titles(text, [(item.title, item.name) for item in found])
+            items = tuple(item.id for item in found)
+        return reply.model_copy(update={"text": text, "items": items})
+
+
+def with_titles(text: str, titles: Sequence[tuple[str, str]]) -> str:
+    """The text with a line for each `(title, name)` whose title it lacks as a whole word."""
+    lines = [
+        f"- {name}"
+        for title, name in titles
+        if not re.search(rf"(?<!\w){re.escape(title)}(?!\w)", text)
+    ]
+    return "\n".join([text, *lines]).strip()
+
+
+def failure(reason: str, message: str) -> UnitError:
+    """The CRS's own error, which is a result of the study."""
+    return UnitError("crs", reason, message, final=True)

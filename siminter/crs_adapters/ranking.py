@@ -1,0 +1,99 @@
+"""A ranker at work in a run: cross-fitted, batched, and shared by all of its conversations."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from siminter.agents.role import Seat, Setting, Shared
+from siminter.core.hashing import fold_of, seed_from
+from siminter.core.history import Item
+from siminter.core.progress import log
+from siminter.core.records import Turn
+from siminter.core.registry import Component
+from siminter.crs_adapters.dislikes import DislikeReader, Dislikes
+from siminter.crs_adapters.threads import Batcher, in_thread
+from siminter.recommenders.base import Ranker, best
+
+
+class Query(NamedTuple):
+    turns: Sequence[Turn]
+    count: int  # type: ignore[assignment]
+    fold: int | None
+    seed: int
+
+
+class Ranking(NamedTuple):
+    items: tuple[Item, ...]  # best first; none has been mentioned or is of a disliked genre
+    dislikes: Dislikes
+    seconds: float  # this query's share of its batch, without the wait for it
+
+
+class Ranks(Shared):
+    """A subclass that gets its ranker another way overrides `fit` and `start`."""
+
+    def __init__(self, setting: Setting, component: Component[Ranker]) -> None:
+        dataset = setting.dataset
+        self.setting, self.component = setting, component
+        self.identity = [component.identity(), dataset.key, setting.seed]
+        self._reader = None
+        if setting.options.dislikes:
+            self._reader = DislikeReader(dataset.catalog, dataset.domain)
+        self._rankers: dict[int | None, Ranker] = {}
+        self._batcher = Batcher(self.answer)
+
+    def fit(self, fold: int | None) -> Ranker:
+        """A ranker that has seen no user of the fold. It blocks."""
+        dataset, seed = self.setting.dataset, self.setting.seed
+        without = {user for user in dataset.histories if fold_of(seed, user) == fold}
+        return self.component.cls(self.component.options, dataset.catalog).fit(dataset, without)
+
+    def ranker(self, fold: int | None) -> Ranker:
+        if fold not in self._rankers:
+            self._rankers[fold] = self.fit(fold)
+        return self._rankers[fold]
+
+    async def start(self) -> None:
+        setting = self.setting
+        folds: list[int | None] = [*sorted({fold_of(setting.seed, user) for user in setting.users})]
+        log.info(f"Fitting {setting.label}" + (f" on {len(folds)} folds" if folds[1:] else ""))
+        for fold in folds or [None]:
+            await in_thread(partial(self.ranker, fold))
+
+    async def close(self) -> None:
+        self._batcher.close()
+
+    async def top(self, seat: Seat, turns: Sequence[Turn], count: int) -> Ranking:
+        return await self._batcher(Query(turns, count, seat.fold, seed_from(seat.seed, len(turns))))
+
+    def answer(self, queries: Sequence[Query]) -> list[Ranking]:
+        """One batch. It blocks."""
+        started, reader = time.perf_counter(), self._reader
+        dislikes = [reader.read(query.turns) if reader else Dislikes() for query in queries]
+        by_fold: dict[int | None, list[int]] = defaultdict(list)
+        for number, query in enumerate(queries):
+            by_fold[query.fold].append(number)
+        chosen: dict[int, tuple[Item, ...]] = {}
+        for fold, numbers in by_fold.items():
+            ranker = self.ranker(fold)
+            scores = ranker.score([_without(queries[n].turns, dislikes[n].items) for n in numbers])
+            for number, row in zip(numbers, scores, strict=True):
+                query = queries[number]
+                skip = ranker.positions(query.turns)
+                for genre in dislikes[number].genres:
+                    skip += reader.columns[genre] if reader else ()
+                columns = best(row, query.count, skip, query.seed)
+                chosen[number] = tuple(ranker.catalog.items[column] for column in columns)
+        seconds = (time.perf_counter() - started) / len(queries)
+        return [Ranking(chosen[n], dislikes[n], seconds) for n in range(len(queries))]
+
+
+def _without(turns: Sequence[Turn], disliked: frozenset[str]) -> list[Turn]:
+    """A ranker looks for more of what is mentioned, so it is not shown what was disliked."""
+    return [
+        turn
+        if disliked.isdisjoint(turn.items)
+        else turn.model_copy(update={"items": tuple(i for i in turn.items if i not in disliked)})
+        for turn in turns
+    ]
