@@ -2,7 +2,8 @@
 
 import random
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
@@ -124,6 +125,7 @@ class Role(BaseChatAgent, Generic[T]):
         self.chat = casting.model and Chat(
             casting.model, casting.label, seat.seed, seat.journal, seat.part
         )
+        self.pending = 0
         self._heard: list[Turn] = []
 
     @classmethod
@@ -148,6 +150,15 @@ class Role(BaseChatAgent, Generic[T]):
         if self.seat.profile is None:
             raise AttributeError(f"the seat of {self.name} may not see the user's profile")
         return self.seat.profile
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Time inside does not count against `timeout`: it is for queues that have their own."""
+        self.pending += 1
+        try:
+            yield
+        finally:
+            self.pending -= 1
 
     @cached_property
     def random(self) -> random.Random:

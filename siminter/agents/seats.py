@@ -42,6 +42,11 @@ class Observer(Role[Note | str | None]):
     """Sees each exchange, and may attach a note or end the conversation."""
 
     @classmethod
+    def can_end(cls, options: Any) -> bool:
+        """One that cannot is run afterwards, like a judge, so adding it simulates nothing."""
+        return True
+
+    @classmethod
     def output(cls, options: Any) -> type[BaseModel] | None:
         """The record that its notes' `values` fit, if they are to be measured."""
         return None

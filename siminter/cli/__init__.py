@@ -42,6 +42,10 @@ def main() -> None:
     log.setLevel(logging.INFO)
     try:
         build()(prog_name="siminter")
+    except SystemExit as exit:
+        if exit.code != 130:  # typer's code for Ctrl-C
+            raise
+        sys.exit("Interrupted. A run or training resumes when you give the same command again.")
     except SimInterError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-Owner = Literal["model", "crs", "plugin", "audit"]
+# "source" is the tool that made an imported dialogue; "siminter" is a bug of ours.
+Owner = Literal["model", "crs", "plugin", "audit", "source", "siminter"]
 
 
 class SimInterError(Exception):

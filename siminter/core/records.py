@@ -54,6 +54,12 @@ class Note(Record):
     turn: int = 0
 
 
+class Notes(Record):
+    """All that an observer which cannot end a conversation made of it."""
+
+    notes: tuple[Note, ...]
+
+
 class Failure(Record):
     owner: Owner
     reason: str  # a short name to group by, such as "timeout" or "malformed"

@@ -1,7 +1,6 @@
 """One door for every `type:` in a study: built-in, entry point, `module:Name` or `file.py:Name`."""
 
 import importlib
-import importlib.util
 import inspect
 import sys
 import traceback
@@ -12,7 +11,8 @@ from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 from siminter.core.errors import InputError
-from siminter.core.hashing import digest, file_digest
+from siminter.core.hashing import file_digest
+from siminter.core.source import is_plugin, source_digest
 from siminter.core.studyfile import StudyFile, suggest
 
 T = TypeVar("T")
@@ -43,6 +43,7 @@ BUILT_INS: dict[str, dict[str, str]] = {
         "random": "crs_adapters.ranked:Random",
         "popularity": "crs_adapters.ranked:Popularity",
         "linear": "crs_adapters.ranked:Linear",
+        "ranked": "crs_adapters.ranked:Ranked",
         "kbrd": "crs_adapters.trained:KBRD",
         "unicrs": "crs_adapters.trained:UniCRS",
         "openai": "crs_adapters.openai:OpenAI",
@@ -104,9 +105,9 @@ class Component(Generic[T]):
 
     def identity(self) -> list[object]:
         """All that the component itself adds to the key of a result."""
-        sources = [source_digest(base) for base in self.cls.__mro__[:1] if is_plugin(base)]
+        source = source_digest(self.cls) if self.plugin else None
         version = getattr(self.cls, "version", None)
-        return [self.label, self.cls.__qualname__, version, sources, self.options.identity()]
+        return [self.label, self.cls.__qualname__, version, source, self.options.identity()]
 
 
 def component(
@@ -181,15 +182,6 @@ def _import_file(path: Path) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
-
-
-def is_plugin(thing: Any) -> bool:
-    return not thing.__module__.startswith("siminter.")
-
-
-def source_digest(thing: Any) -> str:
-    """The key of the file that defines a class or function: editing it changes the study."""
-    return digest(inspect.getsource(sys.modules[thing.__module__]))
 
 
 def user_traceback(error: BaseException) -> str:

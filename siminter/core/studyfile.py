@@ -1,5 +1,6 @@
 """Reading a study file of any kind, with errors that name the setting and the fix."""
 
+import copy
 import difflib
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -111,14 +112,22 @@ class StudyFile:
         return InputError(f"{self.name}: {where}: {problem}")
 
 
-def read_study(source: StudySource, overrides: Iterable[str] = ()) -> StudyFile:
-    """A study from a file or a mapping, after overrides such as `users.sample=10`."""
+def read_study(
+    source: StudySource, overrides: Iterable[str] = (), defaults: Mapping[str, Any] = {}
+) -> StudyFile:
+    """A study from a file or a mapping, after overrides such as `users.sample=10`.
+
+    An override inside a section that the study leaves out starts from that section's default.
+    """
     if isinstance(source, Mapping):
         study = StudyFile(_expand(source, [MAX_VALUES], 0), Path.cwd(), "study")
     else:
         path = Path(source)
         study = StudyFile(read_yaml(path), path.resolve().parent, str(path))
     for override in overrides:
+        section = override.partition(".")[0]
+        if isinstance(defaults.get(section), dict):
+            study.settings.setdefault(section, copy.deepcopy(defaults[section]))
         _override(study.settings, override)
     return study
 

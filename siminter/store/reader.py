@@ -73,8 +73,7 @@ class Reader:
 
     def get(self, key: str) -> bytes | str | None:
         """What `Writer.put` kept under this name."""
-        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
-        return row[0] if row else None
+        return read_meta(self.db, key)
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -112,20 +111,27 @@ class Reader:
 
     @cached_property
     def _judges(self) -> dict[str, str]:
-        return {info.key: label for label, info in self.manifest.judges.items()}
+        return {
+            info.key: label
+            for label, info in (self.manifest.judges | self.manifest.observers).items()
+        }
 
     def _conversation(self, row: tuple[Any, ...]) -> Conversation:
         unit, key, failure, notes, *columns = row
         query = "SELECT part, value, failure FROM verdicts WHERE unit = ?"
         found = {part: rest for part, *rest in self.db.execute(query, (unit,))}
         judged = [(label, *found[part]) for part, label in self._judges.items() if part in found]
+        verdicts = {label: _loads(value) for label, value, _ in judged if value}
+        notes = _loads(notes) or []
+        for observer in self.manifest.observers:
+            notes += verdicts.pop(observer, {}).get("notes", ())
         return Conversation(
             id=key,
             **dict(zip(_COLUMNS, columns, strict=True)),
             turns=read_turns(self.db, unit),
-            notes=_loads(notes) or (),
+            notes=notes,
             failure=_loads(failure),
-            verdicts={label: _loads(value) for label, value, _ in judged if value},
+            verdicts=verdicts,
             judge_failures={label: _loads(failed) for label, _, failed in judged if failed},
         )
 
@@ -163,6 +169,11 @@ class Reader:
         fields = list(UsageRow.model_fields)
         rows = self.db.execute(f"SELECT {', '.join(fields)} FROM usage ORDER BY 1, 2, 3, 4")
         return [UsageRow(**dict(zip(fields, row, strict=True))) for row in rows]
+
+
+def read_meta(db: sqlite3.Connection, key: str) -> bytes | str | None:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
 
 
 def read_turns(db: sqlite3.Connection, unit: int) -> tuple[Turn, ...]:

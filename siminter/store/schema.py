@@ -35,6 +35,7 @@ CREATE TABLE units (
     result TEXT
 );
 CREATE INDEX units_planned ON units (kind, position) WHERE position IS NOT NULL;
+CREATE INDEX units_by_status ON units (status, finished);
 
 -- Ids only ever grow, so that a viewer can follow them. A unit that starts again loses its turns.
 CREATE TABLE turns (

@@ -85,6 +85,9 @@ class Writer:
     def __exit__(self, *_: object) -> None:
         try:
             self.commit()
+            # With a viewer attached, SQLite would leave the run's tail in the WAL file.
+            with self._transaction():
+                self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         finally:
             self.db.close()
             self._lock.release()
@@ -119,6 +122,10 @@ class Writer:
         users: Iterable[tuple[Profile, History]] = (),
     ) -> None:
         """Make these the run's units. Earlier ones keep their results, outside the plan."""
+        query = "SELECT json_extract(value, '$.kind') FROM meta WHERE key = 'manifest'"
+        for (kind,) in self.db.execute(query).fetchall():
+            if kind != manifest.kind:
+                raise InputError(f"{self.folder} holds a run of {kind}. Choose another --out.")
         with self._transaction():
             self.db.execute("UPDATE units SET position = NULL WHERE position IS NOT NULL")
             self.db.executemany(

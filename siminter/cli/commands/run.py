@@ -1,0 +1,50 @@
+import signal
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from siminter.cli.arguments import OutOption, SetOption, StudyArgument
+from siminter.core.progress import log
+
+
+def command(
+    study: StudyArgument,
+    out: OutOption,
+    overrides: SetOption = None,
+    turns: Annotated[
+        bool | None,
+        typer.Option(help="Print turns as they come. By default, small studies do."),
+    ] = None,
+    web: Annotated[bool, typer.Option("--web", help="Serve the live viewer alongside.")] = False,
+    port: Annotated[int | None, typer.Option(help="The viewer's port.")] = None,
+    retry_failed: Annotated[
+        bool,
+        typer.Option("--retry-failed", help="Also retry conversations that a CRS's error ended."),
+    ] = False,
+    same_system: Annotated[
+        bool,
+        typer.Option("--same-system", help="Confirm that a changed address is the same system."),
+    ] = False,
+) -> None:
+    """Run or resume a study, then write its report."""
+    from siminter.cli.display import Display, conclude
+    from siminter.workflows.run import run
+
+    # A scheduler's polite kill is as good as Ctrl-C.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    with ExitStack() as stack:
+        if web:
+            from siminter.workflows.watch import watching
+
+            log.info("Watch the run at %s", stack.enter_context(watching(out, port)))
+        with Display(turns) as display:
+            outcome = run(
+                study,
+                out,
+                overrides=overrides or (),
+                retry_failed=retry_failed,
+                same_system=same_system,
+                hooks=display.hooks,
+            )
+    conclude(outcome)

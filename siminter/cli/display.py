@@ -1,0 +1,92 @@
+"""What a sweep shows in the terminal while it runs, and when it ends."""
+
+import time
+from typing import Self
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.text import Text
+
+from siminter.cli.progress import describe, duration
+from siminter.core.records import CRS, INTERVIEWER, Turn
+from siminter.core.terminal import plain
+from siminter.orchestrator.launch import Hooks
+from siminter.store.manifest import Pulse
+from siminter.store.queue import Job
+from siminter.workflows.run import Outcome
+
+SMALL_STUDY = 16  # up to this many conversations, their turns can be followed by eye
+LOG_SECONDS = 15
+
+
+class Display:
+    """A progress bar on a terminal, and a line now and then in a log."""
+
+    def __init__(self, turns: bool | None = None) -> None:
+        self._turns = turns
+        self._console = Console(stderr=True, highlight=False)
+        self._bar = Progress(
+            BarColumn(bar_width=24),
+            MofNCompleteColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            disable=not self._console.is_terminal,
+        )
+        self._task = self._bar.add_task("")
+        self._logged = 0.0
+        self._speaking = ""
+        self.hooks = Hooks(self._on_turn, self._on_pulse)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.stop()
+
+    def _on_turn(self, job: Job, turn: Turn) -> None:
+        if not self._turns:
+            return
+        if job.key != self._speaking:
+            self._speaking = job.key
+            scene = f"{job.condition}, {job.crs}, {job.opening}" if job.crs else "interview"
+            self._console.print(Text(plain(f"\nUser {job.user}: {scene}"), "dim"))
+        colour = "cyan" if turn.speaker in (CRS, INTERVIEWER) else "green"
+        line = Text.assemble((f"  {plain(turn.speaker)}: ", colour), plain(turn.text))
+        self._console.print(line)
+
+    def _on_pulse(self, pulse: Pulse, done: int, total: int) -> None:
+        if self._turns is None:
+            self._turns = total <= SMALL_STUDY
+        if pulse.state != "running":
+            return self._bar.stop()
+        parts = [f"conversations in {duration(pulse.time - pulse.started)}"]
+        if pulse.seconds_left:
+            parts.append(f"about {duration(pulse.seconds_left)} left")
+        for endpoint in pulse.endpoints:
+            said = [f"{endpoint.requests:,} calls"]
+            said += [f"{endpoint.retries:,} retried"] if endpoint.retries else []
+            said += [endpoint.waiting] if endpoint.waiting else []
+            parts.append(f"{endpoint.name}: {', '.join(said)}")
+        text = plain("; ".join([*parts, *pulse.reasons]))
+        if self._console.is_terminal:
+            self._bar.start()
+            self._bar.update(
+                self._task, completed=done, total=total, description=text, refresh=True
+            )
+        elif total and time.monotonic() - self._logged > LOG_SECONDS:
+            self._logged = time.monotonic()
+            self._console.print(Text(f"{done:,}/{total:,} {text}"), soft_wrap=True)
+        return None
+
+
+def conclude(outcome: Outcome) -> None:
+    """Print the result, and exit with 1 unless the run is complete."""
+    from siminter.cli.summary import show
+
+    print(f"\n{describe(outcome.progress)}\n")
+    show(outcome.report)
+    if not outcome.complete:
+        raise typer.Exit(1)

@@ -1,0 +1,139 @@
+"""One launch of a planned run: start what is needed, sweep, commit, and stop cleanly."""
+
+import asyncio
+import gc
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from siminter.core.errors import Halt
+from siminter.core.history import Profile
+from siminter.core.progress import log
+from siminter.orchestrator.addresses import keep_addresses
+from siminter.orchestrator.cast import Cast, Member
+from siminter.orchestrator.director import Director
+from siminter.orchestrator.stage import OnTurn, Venue
+from siminter.orchestrator.sweep import Sweep
+from siminter.store.manifest import Pulse
+from siminter.store.progress import spending
+from siminter.store.queue import Queue
+from siminter.store.writer import COMMIT_SECONDS, Writer
+
+GRACE_SECONDS = 30  # for the calls in flight at an interruption, which are paid for already
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """For a display. Both are called on the event loop, so they must be quick."""
+
+    on_turn: OnTurn | None = None
+    on_pulse: Callable[[Pulse, int, int], None] | None = None  # with units done, and to do
+
+
+class Launch:
+    def __init__(
+        self,
+        cast: Cast,
+        profiles: Mapping[str, Profile],
+        writer: Writer,
+        hooks: Hooks,
+        retry_failed: bool = False,
+    ) -> None:
+        self.cast, self.writer, self.hooks = cast, writer, hooks
+        queue = Queue(writer.db, [member.key for member in cast.readers], retry_failed)
+        self._work = queue.summary()
+        self._total = sum(count for *_, count in self._work)
+        venue = Venue(writer, cast.dataset.catalog, cast.budget, hooks.on_turn)
+        self.sweep = Sweep(
+            Director(cast, profiles, venue).conversation,
+            {crs: queue.jobs(crs) for crs, *_ in self._work},
+            cast.study.concurrency,
+            {label: getattr(one.options, "concurrency", None) for label, one in cast.crs.items()},
+        )
+        self._started = time.time()
+
+    async def run(self) -> tuple[str, ...]:
+        """Do all the missing work. Returns the reasons, if any, for which some of it stopped."""
+        cast = self.cast
+        cast.budget.tokens, cast.budget.usd = spending(self.writer.db)
+        await cast.start(self._needed())
+        keep_addresses(cast, self.writer)
+        self._started = time.time()
+        keeper = asyncio.create_task(self._keep())
+        sweeping = asyncio.create_task(self.sweep.run())
+        try:
+            with _patient_collector():
+                await asyncio.wait([sweeping, keeper], return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:
+            cast.budget.stop("Interrupted.")
+            log.info("Stopping after the calls in flight. Interrupt again to stop at once.")
+            await asyncio.wait([sweeping], timeout=GRACE_SECONDS)
+            raise
+        finally:
+            keeper.cancel()
+            sweeping.cancel()
+            endings = await asyncio.gather(sweeping, keeper, return_exceptions=True)
+            self._beat("finished" if self.sweep.done == self._total else "stopped")
+            self.writer.release()
+        for ending in endings:
+            if isinstance(ending, Exception):
+                raise ending
+        return self._reasons()
+
+    def _needed(self) -> list[Member[Any]]:
+        cast = self.cast
+        needed = list(cast.readers) if self._work else []
+        for crs, condition, held, _ in self._work:
+            if not held:
+                user = cast.conditions[condition]
+                needed += [cast.crs[crs], user, *cast.speakers.values(), *cast.enders]
+                needed += cast.interview.values() if user.cls.enriched else ()
+        return list({id(member): member for member in needed}.values())
+
+    async def _keep(self) -> None:
+        """Commit in groups, and say each second how the run is doing."""
+        beaten = 0.0
+        while True:
+            if time.monotonic() - beaten >= 1:
+                beaten = time.monotonic()
+                self._beat("running")
+            try:
+                self.writer.commit()
+            except Halt as full:
+                self.cast.budget.stop(str(full))
+            await asyncio.sleep(COMMIT_SECONDS)
+
+    def _reasons(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.sweep.halted.values()))
+
+    def _beat(self, state: Any) -> None:
+        now, done, limits = time.time(), self.sweep.done, self.cast.budget.limits
+        left = (now - self._started) * (self._total - done) / done if done else None
+        pulse = Pulse(
+            state=state,
+            started=self._started,
+            time=now,
+            reasons=self._reasons(),
+            seconds_left=left if state == "running" else None,
+            endpoints=self.cast.endpoints(),
+            budget_usd=limits.usd,
+            budget_tokens=limits.tokens,
+        )
+        self.writer.put("pulse", pulse)
+        if self.hooks.on_pulse:
+            self.hooks.on_pulse(pulse, done, self._total)
+
+
+@contextmanager
+def _patient_collector() -> Iterator[None]:
+    """By default, the collector would walk every live conversation many times a second."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(100_000, 5, 5)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()

@@ -1,0 +1,122 @@
+"""How far a run has come. It imports little, so that `siminter status` starts at once."""
+
+import json
+import sqlite3
+import time
+from collections import Counter
+from typing import Any, TypedDict
+
+STALE_SECONDS = 30  # a writer that has been silent for this long was killed
+
+
+class Counts(TypedDict):
+    planned: int
+    completed: int
+    failed: int
+    running: int
+    pending: int
+
+
+class Cell(Counts):
+    condition: str
+    crs: str
+
+
+class Cause(TypedDict):
+    what: str  # "conversation", another kind of unit, or a judge's label
+    owner: str
+    reason: str
+    count: int
+    example: str
+
+
+class Progress(TypedDict):
+    state: str  # "running", "finished" or "stopped"
+    reasons: list[str]
+    conversations: Counts  # in a run of another kind, its own units
+    interviews: Counts
+    verdicts: dict[str, int]  # due, given and failed, over the completed conversations
+    cells: list[Cell]
+    failures: list[Cause]
+    tokens: int
+    usd: float | None  # None when a price is unknown
+    seconds_left: float | None
+
+
+def spending(db: sqlite3.Connection) -> tuple[int, float]:
+    """All the tokens, and all the dollars that are known, over every launch."""
+    query = "SELECT total(prompt_tokens + completion_tokens), total(cost) FROM usage"
+    tokens, usd = db.execute(query).fetchone()
+    return int(tokens), usd
+
+
+def _counts(statuses: Counter[str]) -> Counts:
+    return Counts(
+        planned=statuses.total(),
+        completed=statuses["completed"],
+        failed=statuses["failed"],
+        running=statuses["running"],
+        pending=statuses["pending"],
+    )
+
+
+def _meta(db: sqlite3.Connection, key: str) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return json.loads(row[0]) if row else {}
+
+
+def read_progress(db: sqlite3.Connection) -> Progress:
+    pulse, judges = _meta(db, "pulse"), _meta(db, "manifest").get("judges", {})
+    live = pulse.get("state") == "running" and time.time() - pulse["time"] < STALE_SECONDS
+    cells: dict[tuple[str, str], Counter[str]] = {}
+    interviews: Counter[str] = Counter()
+    for kind, condition, crs, status, count in db.execute(
+        "SELECT kind, condition, crs, status, count(*) FROM units WHERE position IS NOT NULL"
+        " GROUP BY 1, 2, 3, 4 ORDER BY min(position)"
+    ):
+        tally = interviews if kind == "interview" else cells.setdefault((condition, crs), Counter())
+        tally["pending" if status == "running" and not live else status] += count
+    total = _counts(sum(cells.values(), Counter()))
+
+    labels = {info["key"]: label for label, info in judges.items()}
+    judged = (
+        "verdicts JOIN units ON id = unit WHERE position IS NOT NULL"
+        f" AND part IN ({', '.join('?' * len(labels))})"
+    )
+    given, failed = db.execute(
+        f"SELECT count(value), count(verdicts.failure) FROM {judged}", list(labels)
+    ).fetchone()
+    sources = [
+        (total["failed"], "kind, failure FROM units WHERE position IS NOT NULL", []),
+        (failed, f"part AS kind, verdicts.failure FROM {judged}", list(labels)),
+    ]
+    failures = [
+        Cause(what=labels.get(what, what), owner=owner, reason=reason, count=count, example=example)
+        for any_failed, source, values in sources
+        if any_failed
+        for what, owner, reason, count, example in db.execute(
+            "SELECT kind, json_extract(failure, '$.owner'), json_extract(failure, '$.reason'),"
+            f" count(*), min(json_extract(failure, '$.message')) FROM (SELECT {source})"
+            " WHERE failure IS NOT NULL GROUP BY 1, 2, 3 ORDER BY 4 DESC",
+            values,
+        )
+    ]
+    due = total["completed"] * len(labels)
+    unfinished = total["pending"] or given + failed < due or not total["planned"]
+    tokens, usd = spending(db)
+    unpriced = db.execute("SELECT 1 FROM usage WHERE cost IS NULL").fetchone()
+    return Progress(
+        state="running" if live else "stopped" if unfinished else "finished",
+        reasons=pulse.get("reasons", []),
+        conversations=total,
+        interviews=_counts(interviews),
+        verdicts={"due": due, "given": given, "failed": failed},
+        cells=[
+            Cell(condition=condition, crs=crs, **_counts(tally))
+            for (condition, crs), tally in cells.items()
+        ],
+        failures=failures,
+        tokens=tokens,
+        usd=None if unpriced else usd,
+        seconds_left=pulse["seconds_left"] if live else None,
+    )

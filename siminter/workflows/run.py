@@ -1,0 +1,118 @@
+"""Run or resume a study, then write its report."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from siminter.core.errors import InputError
+from siminter.core.history import Profile
+from siminter.core.loop import wait_for
+from siminter.core.studyfile import StudySource
+from siminter.evaluation.options import AnalysisOptions
+from siminter.orchestrator.addresses import check_addresses
+from siminter.orchestrator.cast import Cast
+from siminter.orchestrator.launch import Hooks, Launch
+from siminter.orchestrator.plan import Plan, manifest
+from siminter.orchestrator.study import load_study
+from siminter.store.manifest import ModelInfo
+from siminter.store.progress import Progress
+from siminter.store.reader import Reader
+from siminter.store.writer import Writer
+from siminter.workflows.status import status
+
+if TYPE_CHECKING:
+    from siminter.workflows.report import Report
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folder: Path
+    progress: Progress
+    report: "Report"
+
+    @property
+    def complete(self) -> bool:
+        """Whether every conversation was held and judged."""
+        counts, verdicts = self.progress["conversations"], self.progress["verdicts"]
+        return counts["completed"] == counts["planned"] and verdicts["given"] == verdicts["due"]
+
+
+async def run_async(
+    study: StudySource,
+    out: str | PathLike[str],
+    *,
+    overrides: Iterable[str] = (),
+    retry_failed: bool = False,
+    same_system: bool = False,
+    hooks: Hooks | None = None,
+) -> Outcome:
+    """Do whatever `study`, a file or a mapping, asks for and the folder `out` lacks.
+
+    `overrides` are such as "users.sample=10". `retry_failed` also tries again the conversations
+    that a CRS's own error ended. `same_system` says that a changed address is the same system.
+    """
+    folder = Path(out)
+    file, settings = load_study(study, overrides)
+    analysis = file.validate(AnalysisOptions, settings.analysis, "analysis")
+    async with Cast(file, settings) as cast:
+        plan = Plan(cast)
+        await cast.identify(known_models(folder))
+        with Writer(folder) as writer:
+            if not same_system:
+                check_addresses(cast, writer)
+            histories = plan.dataset.histories
+            writer.plan(
+                manifest(cast, analysis.model_dump(mode="json")),
+                plan.units(),
+                plan.dataset.catalog.items,
+                ((profile, histories[user]) for user, profile in plan.profiles.items()),
+            )
+            await carry_out(cast, plan.profiles, writer, analysis, hooks, retry_failed)
+    return await conclude(folder)
+
+
+def run(
+    study: StudySource,
+    out: str | PathLike[str],
+    *,
+    overrides: Iterable[str] = (),
+    retry_failed: bool = False,
+    same_system: bool = False,
+    hooks: Hooks | None = None,
+) -> Outcome:
+    """`run_async`, waited for. It works inside a running event loop too."""
+    flags = {"retry_failed": retry_failed, "same_system": same_system}
+    return wait_for(run_async(study, out, overrides=overrides, hooks=hooks, **flags))
+
+
+def known_models(folder: Path) -> Mapping[str, ModelInfo]:
+    try:
+        with Reader(folder) as reader:
+            return reader.manifest.models
+    except InputError:
+        return {}
+
+
+async def carry_out(
+    cast: Cast,
+    profiles: Mapping[str, Profile],
+    writer: Writer,
+    analysis: AnalysisOptions,
+    hooks: Hooks | None = None,
+    retry_failed: bool = False,
+) -> None:
+    """Sweep a planned folder, and store beside the results all that a report needs."""
+    await Launch(cast, profiles, writer, hooks or Hooks(), retry_failed).run()
+    # Imported late, as in `conclude`: the first model call should not wait for scipy.
+    from siminter.workflows.attach import attach
+
+    await asyncio.to_thread(attach, writer, cast.dataset, analysis)
+
+
+async def conclude(folder: Path) -> Outcome:
+    from siminter.workflows.report import report
+
+    return Outcome(folder, status(folder), await asyncio.to_thread(report, folder))
