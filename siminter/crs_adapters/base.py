@@ -1,9 +1,8 @@
-"""What the built-in CRSs have in common, and what those outside SimInter add."""
+"""What every CRS outside SimInter gets: checked replies, a journal, and failures of its own."""
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from siminter.agents.seats import CRS
 from siminter.agents.transcript import as_messages
@@ -16,24 +15,12 @@ from siminter.store.journal import Usage
 MAX_CHARACTERS = 20_000  # of one reply, which every later prompt of its conversation pays for
 
 
-class Adapter(CRS):
-    pending = 0
-
-    @contextmanager
-    def waiting(self) -> Iterator[None]:
-        """Time in a queue is not a hang, so the actor's timeout does not count it."""
-        self.pending += 1
-        try:
-            yield
-        finally:
-            self.pending -= 1
-
-    def messages(self, turns: Sequence[Turn]) -> list[Message]:
-        """The dialogue in strict alternation, with the user first and last."""
-        return as_messages(turns, records.CRS, records.USER, "Hello.")
+def crs_messages(turns: Sequence[Turn]) -> list[Message]:
+    """The dialogue as a CRS sees it: in strict alternation, with the user first and last."""
+    return as_messages(turns, records.CRS, records.USER, "Hello.")
 
 
-class External(Adapter):
+class External(CRS):
     """Someone else's system. Replies are checked, journalled and, where it is safe, replayed."""
 
     needs_model = False
@@ -43,7 +30,7 @@ class External(Adapter):
         """The system's reply and the time that it took, under its own timeout."""
 
     async def respond(self, turns: Sequence[Turn]) -> Reply:
-        seat, messages = self.seat, self.messages(turns)
+        seat, messages = self.seat, crs_messages(turns)
         key = seat.journal.key(records.CRS, seat.seed, messages) if seat.journal else 0
         earlier = seat.journal and seat.journal.recall(key)
         if earlier and not self.stateful(self.options):
@@ -62,7 +49,7 @@ class External(Adapter):
 
     def _shown(self, reply: Reply) -> Reply:
         """The user reads text alone, so items that came beside it are named in it."""
-        text, items = reply.text.strip(), reply.items
+        text, items = reply.text.encode(errors="replace").decode().strip(), reply.items
         if items:
             if unknown := [item for item in items if item not in self.catalog]:
                 raise failure("unknown_item", f"The catalog has no item id {unknown[0][:80]!r}.")

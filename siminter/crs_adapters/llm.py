@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import Field
 
 from siminter.agents.role import Setting, Shared
-from siminter.agents.seats import CRSOptions
+from siminter.agents.seats import CRS, CRSOptions
 from siminter.core.options import Operational
 from siminter.core.records import Reply, Turn
 from siminter.core.registry import Component, component
-from siminter.crs_adapters.base import Adapter
+from siminter.crs_adapters.base import crs_messages
 from siminter.crs_adapters.ranked import Ranked
 from siminter.crs_adapters.ranking import Ranks
 from siminter.llm.model import system, user
@@ -26,7 +26,7 @@ class LLMOptions(CRSOptions):
     max_tokens: int = Field(300, ge=1)
 
 
-class LLM(Adapter):
+class LLM(CRS):
     """Recommends in a model's own words."""
 
     Options = LLMOptions
@@ -45,7 +45,7 @@ class LLM(Adapter):
 
     async def respond(self, turns: Sequence[Turn]) -> Reply:
         options, render = self.options, self.prompts.render
-        dialogue = self.messages(turns)
+        dialogue = crs_messages(turns)
         seconds, prefill = -self.llm.seconds, render("prefill")
         if isinstance(self.shared, Ranks):
             with self.waiting():

@@ -6,12 +6,11 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from siminter.agents.role import Setting
-from siminter.agents.seats import CRSOptions
+from siminter.agents.seats import CRS, CRSOptions
 from siminter.core.history import Item
 from siminter.core.options import Operational
 from siminter.core.records import Reply, Turn
 from siminter.core.registry import Component, component
-from siminter.crs_adapters.base import Adapter
 from siminter.crs_adapters.ranking import Ranking, Ranks
 from siminter.recommenders.base import Ranker
 
@@ -31,7 +30,7 @@ class RankedOptions(CRSOptions):
     """The ranker's own settings, and for `type: ranked` its `type`."""
 
 
-class Ranked(Adapter):
+class Ranked(CRS):
     """Offers the best items that nobody has mentioned yet."""
 
     Options = RankedOptions

@@ -7,11 +7,12 @@ from functools import partial
 from typing import NamedTuple
 
 from siminter.agents.role import Seat, Setting, Shared
+from siminter.core.errors import UnitError
 from siminter.core.hashing import fold_of, seed_from
 from siminter.core.history import Item
 from siminter.core.progress import log
 from siminter.core.records import Turn
-from siminter.core.registry import Component
+from siminter.core.registry import Component, user_traceback
 from siminter.crs_adapters.dislikes import DislikeReader, Dislikes
 from siminter.crs_adapters.threads import Batcher, in_thread
 from siminter.recommenders.base import Ranker, best
@@ -65,7 +66,13 @@ class Ranks(Shared):
         self._batcher.close()
 
     async def top(self, seat: Seat, turns: Sequence[Turn], count: int) -> Ranking:
-        return await self._batcher(Query(turns, count, seat.fold, seed_from(seat.seed, len(turns))))
+        query = Query(turns, count, seat.fold, seed_from(seat.seed, len(turns)))
+        try:
+            return await self._batcher(query)
+        except Exception as error:
+            if not self.component.plugin:
+                raise
+            raise UnitError("plugin", "exception", user_traceback(error)) from error
 
     def answer(self, queries: Sequence[Query]) -> list[Ranking]:
         """One batch. It blocks."""

@@ -58,15 +58,15 @@ def _conversation(dialogue: _Dialogue, number: int) -> Conversation:
         Turn(speaker=USER if who == "USER" else CRS, text="\n".join(text for _, text in run))
         for who, run in groupby((pair for pair in said if pair[1]), key=lambda pair: pair[0])
     )
-    failure = None
-    if error := (dialogue.metadata or {}).get("error"):
+    failure, metadata = None, dialogue.metadata or {}
+    if error := metadata.get("error"):
         failure = Failure(owner="source", reason="crashed", message=str(error)[:2000], final=True)
     return Conversation(
         id=dialogue.id or str(number),
         user=dialogue.user or "",
-        condition="",
+        condition=str(metadata.get("condition") or ""),
         crs=dialogue.agent,
-        opening="",
+        opening=str(metadata.get("opening") or ""),
         repeat=0,
         status="failed" if failure else "completed",
         turns=turns,

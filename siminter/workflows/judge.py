@@ -1,0 +1,150 @@
+"""`siminter judge`: a study's judges and report, on dialogues that were held elsewhere."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from siminter.agents.seats import Judge
+from siminter.core.errors import InputError
+from siminter.core.loop import wait_for
+from siminter.core.progress import log
+from siminter.core.records import Conversation
+from siminter.core.registry import component
+from siminter.core.studyfile import StudyFile, StudySource
+from siminter.data.dataset import Dataset, data_source
+from siminter.data.outside import adopt, between_people, read_outside
+from siminter.data.users import select_users
+from siminter.evaluation.options import AnalysisOptions
+from siminter.orchestrator.addresses import check_addresses
+from siminter.orchestrator.cast import Cast
+from siminter.orchestrator.launch import Hooks
+from siminter.orchestrator.plan import manifest
+from siminter.orchestrator.study import Study, load_study
+from siminter.store.manifest import Manifest, RoleInfo
+from siminter.store.reader import read_meta
+from siminter.store.writer import Planned, Writer
+from siminter.workflows.run import Outcome, carry_out, conclude, known_models
+
+OWN = "data"  # the source that is the data set's own dialogues, for the study's users
+_OUTSIDE = RoleInfo(type="outside", key="")
+
+Sources = Sequence[str | PathLike[str]]
+
+
+async def judge_async(
+    study: StudySource,
+    sources: Sources,
+    out: str | PathLike[str],
+    *,
+    sample: int | None = None,
+    overrides: Iterable[str] = (),
+    same_system: bool = False,
+    hooks: Hooks | None = None,
+) -> Outcome:
+    """Judge whatever the folder `out` lacks, then write its report.
+
+    Each of `sources` is a path, "label=path" or "data", and becomes a condition. `sample` is the
+    most dialogues to take from each.
+    """
+    folder = Path(out)
+    file, settings = load_study(study, overrides)
+    analysis = file.validate(AnalysisOptions, settings.analysis, "analysis")
+    async with Cast(file, _judges_only(file, settings)) as cast:
+        dataset = data_source(file, settings.data).load()
+        found = {
+            label: _read(path, dataset, settings) for label, path in _labelled(sources).items()
+        }
+        log.info(f"Read {sum(map(len, found.values())):,} dialogues.")
+        conversations = {one.id: one for one in adopt(found, dataset, settings.seed, sample)}
+        cast.prepare(dataset)
+        await cast.identify(known_models(folder))
+        with Writer(folder) as writer:
+            if not same_system:
+                check_addresses(cast, writer)
+            _store(writer, manifest(cast, analysis.model_dump(mode="json")), conversations, dataset)
+            await carry_out(cast, {}, writer, analysis, hooks)
+    return await conclude(folder)
+
+
+def judge(
+    study: StudySource,
+    sources: Sources,
+    out: str | PathLike[str],
+    *,
+    sample: int | None = None,
+    overrides: Iterable[str] = (),
+    same_system: bool = False,
+    hooks: Hooks | None = None,
+) -> Outcome:
+    """`judge_async`, waited for. It works inside a running event loop too."""
+    return wait_for(
+        judge_async(
+            study,
+            sources,
+            out,
+            sample=sample,
+            overrides=overrides,
+            same_system=same_system,
+            hooks=hooks,
+        )
+    )
+
+
+def _judges_only(file: StudyFile, study: Study) -> Study:
+    judges = {}
+    for label, spec in study.judges.items():
+        if component(file, "judge", Judge, label, spec, f"judges.{label}").cls.sees_profile:
+            log.info(f"Leaving out '{label}': it needs a profile, and these dialogues have none.")
+        else:
+            judges[label] = spec
+    nobody = dict.fromkeys(("conditions", "crs", "speakers", "observers"), dict[str, object]())
+    return study.model_copy(update={**nobody, "judges": judges})
+
+
+def _labelled(sources: Sources) -> dict[str, str]:
+    paths: dict[str, str] = {}
+    for source in map(str, [sources] if isinstance(sources, str | PathLike) else sources or [OWN]):
+        label, _, path = source.partition("=")
+        if not path or Path(source).exists():
+            label, path = Path(source).resolve().stem, source
+        if label in paths:
+            raise InputError(f"Two sources are called '{label}'. Write each as label=path.")
+        paths[label] = path
+    return paths
+
+
+def _read(path: str, dataset: Dataset, study: Study) -> list[Conversation]:
+    if path != OWN:
+        return read_outside(Path(path))
+    users = select_users(dataset, study.users, study.seed)
+    if found := between_people(one for user in users for one in dataset.histories[user].dialogues):
+        return found
+    raise InputError(f"{dataset.name} has no dialogues of its own. Name a file of dialogues.")
+
+
+def _store(
+    writer: Writer, base: Manifest, conversations: Mapping[str, Conversation], dataset: Dataset
+) -> None:
+    """As finished conversations, so that the sweep finds only their verdicts missing."""
+    earlier = read_meta(writer.db, "manifest")
+    if earlier and _OUTSIDE not in Manifest.model_validate_json(earlier).conditions.values():
+        raise InputError(f"{writer.folder} holds a simulated run. Choose another --out.")
+    ordered = sorted(conversations.values(), key=lambda one: one.user)
+    names = {
+        "conditions": {one.condition: _OUTSIDE for one in conversations.values()},
+        "crs": {one.crs: _OUTSIDE for one in conversations.values()},
+        "openings": tuple(sorted({one.opening for one in ordered})),
+    }
+    units = (
+        Planned(c.id, "conversation", c.user, c.condition, c.crs, c.opening, c.repeat)
+        for c in ordered
+    )
+    writer.plan(base.model_copy(update=names), units, dataset.catalog.items)
+    new = "SELECT id, key FROM units WHERE position IS NOT NULL AND status = 'pending'"
+    for unit, key in writer.db.execute(new).fetchall():
+        one = conversations[key]
+        writer.start(unit)
+        for position, turn in enumerate(one.turns):
+            writer.turn(unit, position, turn)
+        writer.finish(unit, one.notes, "source", one.failure)
+    writer.commit()
