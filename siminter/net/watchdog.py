@@ -1,0 +1,49 @@
+"""Ends requests that have hung, with one timer for all of them."""
+
+import asyncio
+
+LEAST_PATIENCE = 10.0
+ENOUGH_REPLIES = 20
+
+
+class Watchdog:
+    """Time is counted in ticks, so a busy event loop or a laptop asleep is no server's fault."""
+
+    def __init__(self, timeout: float) -> None:
+        self.timeout = timeout
+        self.clock = 0.0
+        self.watched: dict[asyncio.Timeout, tuple[float, float]] = {}
+        self._slowest, self._replies = 0.0, 0
+        self._timer: asyncio.TimerHandle | None = None
+
+    def watch(self, deadline: asyncio.Timeout, patience: float) -> None:
+        """Expire at the timeout, or at `patience` times the wait that marks a dead connection."""
+        self.watched[deadline] = (self.clock, patience)
+        if self._timer is None:
+            self._wind()
+
+    def replied(self, seconds: float) -> None:
+        self._replies += 1
+        if seconds > self._slowest:
+            self._slowest = seconds
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+
+    def _wind(self) -> None:
+        tick = min(0.5, self.timeout / 10)
+        self._timer = asyncio.get_running_loop().call_later(tick, self._tick, tick)
+
+    def _tick(self, tick: float) -> None:
+        known = self._replies >= ENOUGH_REPLIES
+        unheard_of = max(LEAST_PATIENCE, 5 * self._slowest) if known else self.timeout
+        for deadline, (since, patience) in self.watched.items():
+            overdue = self.clock - since >= min(self.timeout, unheard_of * patience)
+            if overdue and not deadline.expired():
+                deadline.reschedule(0)
+        self.clock += tick
+        self._timer = None
+        if self.watched:
+            self._wind()
