@@ -1,6 +1,6 @@
 """The items that can be recommended, and which of them a text names."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from siminter.core.history import Item
@@ -10,9 +10,14 @@ __all__ = ["Catalog", "Span"]
 
 
 class Catalog:
-    """`aliases` maps the other ids under which a data set lists an item to the item's own."""
-
-    def __init__(self, items: Iterable[Item], aliases: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        items: Iterable[Item],
+        aliases: Mapping[str, str] | None = None,
+        other_titles: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """`aliases` maps an item's other ids to its own; `other_titles` is by item id."""
+        self.other_titles = dict(other_titles or {})
         self.items = tuple(items)
         self.index = {item.id: position for position, item in enumerate(self.items)}
         self.aliases = dict(aliases or {})
@@ -43,4 +48,4 @@ class Catalog:
 
     @cached_property
     def _linker(self) -> Linker:
-        return Linker(self.items)
+        return Linker(self.items, self.other_titles)

@@ -5,7 +5,7 @@ enough as English, counting the evidence around it: a year, quotes, capitals, a 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib.resources import files
 from typing import NamedTuple
@@ -86,14 +86,14 @@ class _Name:
 
 
 class Linker:
-    def __init__(self, items: Sequence[Item]) -> None:
+    def __init__(self, items: Sequence[Item], other_titles: Mapping[str, Sequence[str]]) -> None:
         # Keys are words run together, so "Spider-Man" meets "spiderman". None marks a prefix.
         self.names: dict[str, _Name | None] = {}
         ranked = sorted(items, key=lambda item: -item.popularity)
         for item in ranked:
             self._add(words(item.title), item, short=False)
         for item in ranked:
-            for form in short_forms(item.title):
+            for form in (*short_forms(item.title), *map(words, other_titles.get(item.id, ()))):
                 self._add(form, item, short=True)
 
     def _add(self, form: list[str], item: Item, short: bool) -> None:

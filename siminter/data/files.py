@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 import orjson
+from platformdirs import user_cache_path
 
 from siminter.core.errors import InputError
 from siminter.core.hashing import digest
@@ -102,11 +103,15 @@ def content_key(files: Iterable[File | None], *settings: object) -> str:
     return digest(keys, settings)
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("SIMINTER_CACHE") or user_cache_path("siminter")) / "data"
+
+
 def download(url: str, sha256: str | None) -> Path:
-    """The file at an address, fetched once into SIMINTER_CACHE or the user's cache folder."""
+    """The file at an address, fetched once."""
     import pooch
 
-    folder = Path(os.environ.get("SIMINTER_CACHE") or pooch.os_cache("siminter")) / "data"
+    folder = cache_folder()
     name = f"{digest(url)[:8]}-{url.rpartition('/')[2]}"
     if not (folder / name).exists():
         log.info(f"Downloading {url} to {folder}, once.")

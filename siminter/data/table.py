@@ -5,17 +5,28 @@ import io
 import math
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import dropwhile, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from siminter.core.errors import InputError
+from siminter.core.progress import log
 from siminter.data.files import File, check_packed
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 30  # rows of titles and notes may stand above the header
+BATCH = 256  # rows: small enough to stay in the processor's cache
+ANNOUNCE_EVERY = 2_000_000
+
+# Turns a cell into a number, or raises a ValueError whose text goes on from the column's name.
+Parser = Callable[[str], float]
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -42,8 +53,11 @@ class Row(NamedTuple):
         raise self.error(f"{column} is empty. Fill it in, or delete the row.")
 
     def number(self, column: str) -> float:
+        return self.parsed(column, parse_number)
+
+    def parsed(self, column: str, parse: Parser) -> float:
         try:
-            return parse_number(self.required(column))
+            return parse(self.required(column))
         except ValueError as error:
             raise self.error(f"{column} {error}") from None
 
@@ -84,8 +98,31 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         """Every row that is not empty."""
+        return self._rows(self._records(self.layout, strict=True))
+
+    def arrays(self, parsers: Mapping[str, Parser]) -> list[NDArray[np.float64]]:
+        """Whole columns, for tables of millions of rows. The first parser must refuse all words."""
+        plan = [(itemgetter(self.position(column)), parse) for column, parse in parsers.items()]
+        columns = [array("d") for _ in plan]
+        records = dropwhile(lambda r: r[0] <= self.header_line, self._records(self.layout, True))
+        while batch := list(islice(records, BATCH)):
+            cells = [cells for _, cells in batch]
+            try:
+                if set(map(len, cells)) != {len(self.header)}:
+                    raise ValueError
+                values = [list(map(parse, map(pick, cells))) for pick, parse in plan]
+            except ValueError:  # an empty row, perhaps, or a fault whose line is wanted
+                rows = list(self._rows(batch))
+                values = [[row.parsed(*parser) for row in rows] for parser in parsers.items()]
+            for column, more in zip(columns, values, strict=True):
+                column.fromlist(more)
+            if len(columns[0]) % ANNOUNCE_EVERY < len(values[0]) < len(columns[0]):
+                log.info(f"Read {len(columns[0]) // 10**6} million rows of {self.file}.")
+        return [np.asarray(column) for column in columns]
+
+    def _rows(self, records: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
         width = len(self.header)
-        for line, cells in self._records(self.layout, strict=True):
+        for line, cells in records:
             if line > self.header_line and any(cells := [cell.strip() for cell in cells]):
                 row = Row(self, line, cells)
                 if any(cells[width:]):
@@ -93,10 +130,9 @@ class Table:
                         f"has more cells than the header's {width}. Put quotes around a value "
                         "that holds the separator."
                     )
-                if cells == self.header:
-                    continue  # files that were joined end to end repeat it
-                cells += [""] * (width - len(cells))
-                yield row
+                if cells != self.header:  # files that were joined end to end repeat it
+                    cells += [""] * (width - len(cells))
+                    yield row
 
     def _find_header(self, columns: Sequence[str]) -> tuple[int, int, list[str]]:
         """The sheet or delimiter under which the header appears, its line, and its names."""
@@ -125,7 +161,7 @@ class Table:
         if self.workbook:
             yield from enumerate(self._sheets[layout], start=1)
             return
-        with self.text() as text:
+        with self._text() as text:
             reader = csv.reader(
                 text, delimiter=DELIMITERS[layout], skipinitialspace=True, strict=strict
             )
@@ -141,7 +177,7 @@ class Table:
                     ) from None
 
     @contextmanager
-    def text(self) -> Iterator[io.TextIOWrapper]:
+    def _text(self) -> Iterator[io.TextIOWrapper]:
         try:
             with self.file.open() as stream:
                 yield io.TextIOWrapper(stream, self.encoding, newline="")

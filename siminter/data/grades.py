@@ -1,0 +1,147 @@
+"""A table of graded ratings, with its items, as a catalog and histories."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import fields
+from datetime import UTC, datetime
+from functools import cache, partial
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+
+from siminter.core.catalog import Catalog
+from siminter.core.errors import InputError
+from siminter.core.history import Item
+from siminter.data.dataset import Histories
+from siminter.data.files import cache_folder
+from siminter.data.ratings import DISLIKED, LIKED, NEITHER, Ratings
+from siminter.data.table import Parser, Row, Table, parse_number
+
+CACHED_FROM = 1_000_000  # rows; parsing takes about a second for each million
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+    liked: float  # this grade and above
+    disliked: float  # this grade and below
+
+
+class Columns(NamedTuple):
+    user: str
+    item: str
+    rating: str
+    time: str | None = None  # without one, the order of the rows is the order in time
+
+
+def read_grades(
+    table: Table,
+    columns: Columns,
+    scale: Scale,
+    items: Sequence[Item],
+    key: str,
+    other_titles: Mapping[str, Sequence[str]] | None = None,
+) -> tuple[Catalog, Histories]:
+    """Each item's popularity is its number of ratings. `key` stands for all the other arguments."""
+    ratings = _cached(key) or _store(key, _parse(table, columns, scale, items))
+    counts = np.bincount(ratings.item, minlength=len(items)).tolist()
+    counted = (i.model_copy(update={"popularity": n}) for i, n in zip(items, counts, strict=True))
+    catalog = Catalog(counted, other_titles=other_titles)
+    return catalog, Histories(ratings, partial(ratings.history, catalog=catalog))
+
+
+def item_rows(table: Table, id_column: str) -> Iterable[tuple[str, Row]]:
+    """The rows of a table of items, with their ids."""
+    lines: dict[str, int] = {}
+    for row in table:
+        id = row.required(id_column)
+        if lines.setdefault(id, row.line) != row.line:
+            raise row.error(f"{id_column} {id!r} is also on line {lines[id]}. Keep one of them.")
+        yield id, row
+
+
+def _parse(table: Table, columns: Columns, scale: Scale, items: Sequence[Item]) -> Ratings:
+    users: dict[str, int] = {}
+    positions = {item.id: position for position, item in enumerate(items)}
+
+    def grade_of(cell: str) -> float:
+        if not scale.low <= (grade := parse_number(cell)) <= scale.high:
+            raise ValueError(
+                f"is {cell}, outside the scale of {scale.low:g} to {scale.high:g}. Mend the "
+                "rating, or the study's scale."
+            )
+        return grade
+
+    def user_of(cell: str) -> int:
+        if not cell.strip():
+            raise ValueError("is empty.")
+        return users.setdefault(cell.strip(), len(users))
+
+    def item_of(cell: str) -> int:
+        if cell.strip() not in positions:
+            raise ValueError(
+                f"is {cell!r}, which is not in the table of items. Add it there; ids must match "
+                "to the letter, leading zeros too."
+            )
+        return positions[cell.strip()]
+
+    parsers: dict[str, Parser] = {
+        columns.rating: cache(grade_of),
+        columns.user: cache(user_of),
+        columns.item: cache(item_of),
+    }
+    grade, user, item, *time = table.arrays(
+        parsers | ({columns.time: _time} if columns.time else {})
+    )
+    if not users:
+        raise InputError(f"{table.file} has no ratings below its header. Check the file.")
+    # Complex numbers sort by one part and then the other, several times faster than lexsort.
+    order = np.argsort(user + 1j * time.pop() if time else user, kind="stable")
+    # Of a user's several ratings of one item, the latest stays.
+    pairs = (user * len(items) + item)[order]
+    by_pair = np.argsort(pairs, kind="stable")
+    order = np.delete(order, by_pair[:-1][np.diff(pairs[by_pair]) == 0])
+    grade = grade[order]
+    verdicts = [np.int8(LIKED), np.int8(DISLIKED)]
+    return Ratings(
+        users=tuple(users),
+        user=user.astype(np.int32)[order],
+        item=item.astype(np.int32)[order],
+        value=((grade - scale.low) / (scale.high - scale.low)).astype(np.float32),
+        liked=np.select(
+            [grade >= scale.liked, grade <= scale.disliked], verdicts, np.int8(NEITHER)
+        ),
+        suggested=np.zeros(len(order), np.bool_),
+    )
+
+
+def _time(cell: str) -> float:
+    if cell.isdecimal():
+        return float(cell)
+    with suppress(ValueError):
+        return parse_number(cell)
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(cell.strip())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    raise ValueError(f"is {cell!r}. Write it as 2024-01-31, 2024-01-31 18:30 or a number.")
+
+
+def _cached(key: str) -> Ratings | None:
+    with suppress(OSError, BadZipFile), np.load(cache_folder() / f"ratings-{key}.npz") as saved:
+        columns = {field.name: saved[field.name] for field in fields(Ratings)}
+        return Ratings(tuple(columns.pop("users").tolist()), **columns)
+    return None
+
+
+def _store(key: str, ratings: Ratings) -> Ratings:
+    if len(ratings) >= CACHED_FROM:
+        with suppress(OSError):  # without a cache, the next start is only slower
+            cache_folder().mkdir(parents=True, exist_ok=True)
+            draft = cache_folder() / f"draft-{os.getpid()}.npz"
+            np.savez(
+                draft, **{field.name: getattr(ratings, field.name) for field in fields(Ratings)}
+            )
+            draft.replace(draft.with_name(f"ratings-{key}.npz"))
+    return ratings
