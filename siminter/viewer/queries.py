@@ -1,0 +1,109 @@
+"""All of the viewer's SQL. Rows are fetched whole: an open cursor would block checkpoints."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import orjson
+
+from siminter.core.history import Item, Profile
+from siminter.store.reader import Reader
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_STATE = "SELECT id, status, finished, failure FROM units"
+
+
+class Unit(NamedTuple):
+    """What the plan says about a conversation, an interview or another command's work."""
+
+    number: int
+    id: str
+    kind: str
+    user: str
+    condition: str
+    crs: str
+    opening: str
+    repeat: int
+
+
+class State(NamedTuple):
+    unit: int
+    status: str
+    finished: float | None
+    failure: str | None
+
+
+class Said(NamedTuple):
+    """A row of the log of turns."""
+
+    id: int
+    unit: int
+    position: int
+    speaker: str
+    text: str
+
+
+class Queries(Reader):
+    def _all(self, query: str, *values: object) -> list[Any]:
+        return self.db.execute(query, values).fetchall()
+
+    def _among(self, query: str, values: Iterable[object]) -> list[Any]:
+        return self._all(query, orjson.dumps(list(values)).decode())
+
+    def has_tables(self) -> bool:
+        return bool(self._all("PRAGMA user_version")[0][0])
+
+    def units(self) -> list[Unit]:
+        query = "SELECT id, key, kind, user, condition, crs, opening, repeat FROM units"
+        return list(map(Unit._make, self._all(f"{query} WHERE position IS NOT NULL")))
+
+    def running(self) -> set[int]:
+        return {unit for (unit,) in self._all("SELECT id FROM units WHERE status = 'running'")}
+
+    def states(self, units: Iterable[int]) -> Iterable[State]:
+        return map(State._make, self._among(f"{_STATE} WHERE id {_AMONG}", units))
+
+    def finished_since(self, time: float) -> Iterable[State]:
+        query = f"{_STATE} WHERE status IN ('completed', 'failed') AND finished >= ?"
+        return map(State._make, self._all(query, time))
+
+    def result(self, unit: int) -> Any:
+        return orjson.loads(
+            self._all("SELECT result FROM units WHERE id = ?", unit)[0][0] or "null"
+        )
+
+    def verdicts_after(self, row: int) -> list[tuple[int, int, str, str | None, str | None]]:
+        """The next verdicts, each with its row number. One that is replaced gets a new number."""
+        query = "SELECT rowid, unit, part, value, failure FROM verdicts WHERE rowid > ?"
+        return self._all(f"{query} ORDER BY rowid LIMIT 5000", row)
+
+    def last_turn(self) -> int:
+        return self._all("SELECT max(id) FROM turns")[0][0] or 0
+
+    def texts(self, start: int, stop: int) -> list[tuple[int, int, str]]:
+        return self._all("SELECT id, unit, text FROM turns WHERE id >= ? AND id < ?", start, stop)
+
+    def turns(self, ids: Iterable[int]) -> list[Said]:
+        query = f"SELECT id, unit, position, speaker, text FROM turns WHERE id {_AMONG} ORDER BY id"
+        return list(map(Said._make, self._among(query, ids)))
+
+    def turn_ids(self, units: Iterable[int]) -> list[int]:
+        query = f"SELECT id FROM turns WHERE unit {_AMONG} ORDER BY id"
+        return [id_ for (id_,) in self._among(query, units)]
+
+    def stamp(self, units: Iterable[int]) -> list[Any]:
+        """Something that changes whenever one of these units does."""
+        return self._among(
+            "SELECT status, (SELECT max(id) FROM turns WHERE unit = units.id),"
+            " (SELECT max(id) FROM calls WHERE unit = units.id),"
+            " (SELECT max(rowid) FROM verdicts WHERE unit = units.id)"
+            f" FROM units WHERE id {_AMONG}",
+            units,
+        )
+
+    def some_items(self, ids: Iterable[str]) -> dict[str, Item]:
+        rows = self._among(f"SELECT id, item FROM items WHERE id {_AMONG}", ids)
+        return {id_: Item.model_validate_json(item) for id_, item in rows}
+
+    def some_profiles(self, users: Iterable[str]) -> dict[str, Profile]:
+        rows = self._among(f"SELECT id, profile FROM users WHERE id {_AMONG}", users)
+        return {user: Profile.model_validate_json(profile) for user, profile in rows}
