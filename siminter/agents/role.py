@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from autogen_agentchat.agents import BaseChatAgent
@@ -20,7 +21,7 @@ from siminter.core.domain import Domain
 from siminter.core.errors import InputError
 from siminter.core.history import History, Profile
 from siminter.core.options import Operational, Options, StudyPath
-from siminter.core.records import Reply, Turn
+from siminter.core.records import USER, Reply, Turn
 from siminter.core.studyfile import StudyFile
 from siminter.data.dataset import Dataset
 from siminter.llm.budget import Budget
@@ -111,11 +112,14 @@ class Role(BaseChatAgent, Generic[T]):
     Options: ClassVar[type[RoleOptions]] = RoleOptions
     version: ClassVar[int] = 1  # raised when a built-in's code changes its results
     needs_model: ClassVar[bool | None] = None  # None: it may use one, if the study has one
-    prompt_file: ClassVar[str | None] = None  # a name in `agents/prompts`
+    prompt_file: ClassVar[str | Path | None] = None  # a name in `agents/prompts`, or a path
+    voice: ClassVar[str | None] = None  # who it is in a transcript, if not its label
+    partner: ClassVar[str | None] = None  # who the others in an AutoGen team are to it
 
     def __init__(self, seat: Seat) -> None:
-        super().__init__(type(self).__name__, type(self).__doc__ or "")
+        super().__init__(self.voice or type(self).__name__, type(self).__doc__ or "")
         casting = seat.casting
+        self.speaker = self.voice or casting.label
         self.seat = seat
         self.options = casting.options
         self.shared = casting.shared
@@ -148,7 +152,7 @@ class Role(BaseChatAgent, Generic[T]):
     @property
     def profile(self) -> Profile:
         if self.seat.profile is None:
-            raise AttributeError(f"the seat of {self.name} may not see the user's profile")
+            raise AttributeError(f"the seat of {type(self).__name__} may not see the user's profile")
         return self.seat.profile
 
     @contextmanager
@@ -174,14 +178,19 @@ class Role(BaseChatAgent, Generic[T]):
     ) -> Response:
         """AutoGen's way in, which lets a role join a team."""
         for message in messages:
-            self._heard.append(Turn(speaker=message.source, text=message.to_model_text()))
+            # A team's task is no turn for the user, who opens the conversation.
+            if self._heard or self.voice != USER:
+                self._hear(self.partner or message.source, message.to_model_text())
         answer = await self.respond(tuple(self._heard))
         if isinstance(answer, BaseModel):
             text = answer.text if isinstance(answer, Reply) else answer.model_dump_json()
         else:
             text = str(answer or "")
-        self._heard.append(Turn(speaker=self.name, text=text))
+        self._hear(self.speaker, text)
         return Response(chat_message=TextMessage(source=self.name, content=text))
+
+    def _hear(self, speaker: str, text: str) -> None:
+        self._heard.append(Turn(speaker=speaker, text=text, items=self.catalog.link(text)))
 
     async def on_reset(self, cancellation_token: CancellationToken) -> None:
         self._heard.clear()

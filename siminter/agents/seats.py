@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, PositiveInt
 
 from siminter.agents.role import Role, RoleOptions
+from siminter.core import records
 from siminter.core.options import Operational
 from siminter.core.records import Note, Reply
 
@@ -12,6 +13,7 @@ from siminter.core.records import Note, Reply
 class User(Role[str | Reply]):
     """A condition: a simulated user, with `self.profile` and `self.seat.opening`. Speaks first."""
 
+    voice, partner = records.USER, records.CRS
     enriched: ClassVar[bool] = False  # whether its profile gets traits from an audited interview
 
 
@@ -24,6 +26,7 @@ class CRS(Role[str | Reply]):
     """The system under test. It sees the dialogue alone."""
 
     Options: ClassVar[type[RoleOptions]] = CRSOptions
+    voice, partner = records.CRS, records.USER
 
     @classmethod
     def stateful(cls, options: Any) -> bool:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 from pydantic_core import to_jsonable_python
 
 from siminter.core.hashing import file_digest
+from siminter.core.source import source_digest
 
 T = TypeVar("T")
 _OPERATIONAL = "operational"
@@ -57,4 +58,4 @@ def _identity(value: object) -> object:
         return [_identity(entry) for entry in value]
     if isinstance(value, set | frozenset):
         return sorted(map(_identity, value), key=repr)
-    return to_jsonable_python(value)
+    return source_digest(value) if callable(value) else to_jsonable_python(value)

@@ -87,7 +87,9 @@ BUILT_INS: dict[str, dict[str, str]] = {
         "cft": "discovery.variants:CFT",
     },
 }
-EXTRAS = {"torch": "neural", "torch_geometric": "neural", "transformers": "neural", "ray": "ray"}
+EXTRAS = dict.fromkeys(("torch", "torch_geometric", "transformers", "safetensors"), "neural") | {
+    "ray": "ray"
+}
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,7 @@ class StudyFile:
     settings: dict[str, Any]
     folder: Path  # where its relative paths start
     name: str
+    overrides: tuple[str, ...] = ()
 
     def validate(self, model: type[M], value: object, where: str = "") -> M:
         """Check one part of the study; `where` is its place, such as `crs.mine`."""
@@ -119,11 +120,12 @@ def read_study(
 
     An override inside a section that the study leaves out starts from that section's default.
     """
+    overrides = tuple(overrides)
     if isinstance(source, Mapping):
-        study = StudyFile(_expand(source, [MAX_VALUES], 0), Path.cwd(), "study")
+        study = StudyFile(_expand(source, [MAX_VALUES], 0), Path.cwd(), "study", overrides)
     else:
         path = Path(source)
-        study = StudyFile(read_yaml(path), path.resolve().parent, str(path))
+        study = StudyFile(read_yaml(path), path.resolve().parent, str(path), overrides)
     for override in overrides:
         section = override.partition(".")[0]
         if isinstance(defaults.get(section), dict):
