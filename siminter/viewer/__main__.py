@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from siminter.core.errors import InputError
+from siminter.core.loop import wait_for
 from siminter.viewer.ledger import FRESH_SECONDS
 from siminter.viewer.run import Watched
 from siminter.viewer.server import LOOPBACK, TICK_SECONDS, serving
@@ -25,6 +26,6 @@ async def _serve(folder: str, port: str | None = None) -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep, which ends in its time
     try:
-        asyncio.run(_serve(*sys.argv[1:]))
+        wait_for(_serve(*sys.argv[1:]))
     except InputError as error:
         print(error)

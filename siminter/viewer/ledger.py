@@ -70,7 +70,7 @@ class Ledger:
         self._causes: dict[tuple[int, str], Cause] = {}
 
         manifest = queries.manifest
-        readers = {**manifest.judges, **manifest.interview}
+        readers = manifest.judges | manifest.observers | manifest.interview
         self._readers = {role.key: (label, verdict_type(role)) for label, role in readers.items()}
         self._acceptance = next((a for a, b in self._readers.values() if b == "Acceptance"), None)
         self._finished, self._verdict, self._fresh = 0.0, 0, 0.0

@@ -54,7 +54,11 @@ class Queries(Reader):
 
     def units(self) -> list[Unit]:
         query = "SELECT id, key, kind, user, condition, crs, opening, repeat FROM units"
-        return list(map(Unit._make, self._all(f"{query} WHERE position IS NOT NULL")))
+        return list(
+            map(
+                Unit._make, self._all(f"{query} WHERE position IS NOT NULL ORDER BY kind, position")
+            )
+        )
 
     def running(self) -> set[int]:
         return {unit for (unit,) in self._all("SELECT id FROM units WHERE status = 'running'")}

@@ -28,11 +28,10 @@ from siminter.viewer.run import Run, Watched
 
 TICK_SECONDS = 0.25
 KEPT = 200  # turns; more than fit on a screen
-CYCLES = {"c": "crs", "d": "condition", "o": "opening", "t": "outcome", "f": "flag", "k": "kind"}
+CYCLES = {"c": "crs", "d": "condition", "o": "opening", "t": "outcome", "f": "flag"}
 PROMPTS = {"/": "search", "u": "user"}
 HELP = (
-    "space pause  / search  u user  c CRS  d condition  o opening  t outcome  f flag  k kind  "
-    "x clear  q quit"
+    "q quit  p pause  / search  x clear  u user  c CRS  d condition  o opening  t outcome  f flag"
 )
 _STATES = {"running": "blue", "finished": "green", "stopped": "yellow", "killed": "red"}
 _SPEAKERS = {"user": "cyan", "interviewee": "cyan", "crs": "magenta"}
@@ -113,7 +112,7 @@ class Dashboard:
             self._filter(self.keep._replace(**{name: following}))
         elif key == "x":
             self._filter(Filter())
-        elif key == " ":
+        elif key == "p":
             self._paused = not self._paused
         else:
             return key != "q"

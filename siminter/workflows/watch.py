@@ -1,6 +1,5 @@
 """Watch a run, live or after it has ended."""
 
-import asyncio
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from siminter.core.errors import InputError
+from siminter.core.loop import wait_for
 from siminter.store.schema import connect
 
 
@@ -51,7 +51,7 @@ def watch(
         if run := watched.current():
             run.check(keep)
         if web:
-            asyncio.run(server.serve(watched, host, port, keep))
+            wait_for(server.serve(watched, host, port, keep))
         elif sys.stdout.isatty():
             terminal.show(watched, keep)
         else:

@@ -70,13 +70,15 @@ function ending({ status, failure: failed, end_reason: reason, restarts, turns }
 
 function verdicts(talk, judges) {
   if (talk.status !== "completed") return empty("Judges read completed conversations.");
-  if (!Object.keys(judges).length) return empty("This study has no judges.");
-  const verdict = ([label, record]) => {
+  // An observer is listed only if it failed; its notes stand under the turns.
+  const labels = Object.keys({ ...judges, ...talk.judge_failures });
+  if (!labels.length) return empty("This study has no judges.");
+  const verdict = (label) => {
     if (talk.judge_failures[label]) return failure(talk.judge_failures[label]);
     if (!talk.verdicts[label]) return h("span.soft", "not read yet");
-    return (SUMMARIES.get(record) ?? generic)(talk.verdicts[label]);
+    return (SUMMARIES.get(judges[label]) ?? generic)(talk.verdicts[label]);
   };
-  return facts(Object.entries(judges).map((judge) => [words(judge[0]), verdict(judge)]));
+  return facts(labels.map((label) => [words(label), verdict(label)]));
 }
 
 const list = (entries, line) =>

@@ -1,0 +1,80 @@
+import shutil
+import time
+
+from siminter.core.records import Failure
+from siminter.store.journal import Journal, Usage
+from siminter.store.progress import read_progress
+from siminter.viewer.overview import overview, status
+from tests.viewer.script import TIMEOUT, Manners, Script
+
+ANN, BOB = "ann/full/chat/mood", "bob/full/chat/mood"
+
+
+def results(watched):
+    return {r.name: (r.mean, r.n) for r in overview(watched.current()).cells[0].results}
+
+
+def test_a_failure_is_counted_and_is_in_no_mean(script, watched):
+    script.judged(ANN)
+    script.say(BOB, "Hi")
+    watched.current()
+    script.end(BOB, failure=TIMEOUT)
+    figures = overview(watched.current())
+    assert results(watched) == {
+        "Success": (1, 1),
+        "Flagged by audit": (0, 1),
+        "manners.polite": (1, 1),
+    }
+    assert [(f.cause, f.count) for f in figures.failures] == [("conversation/crs/timeout", 1)]
+    for cell, stored in zip(figures.cells, read_progress(script.db)["cells"], strict=True):
+        assert cell.progress.model_dump().items() <= stored.items()
+
+
+def test_a_failure_goes_when_its_retry_succeeds(script, watched):
+    script.say(ANN, "Hi")
+    script.end(ANN, manners=Failure(owner="model", reason="malformed", message="Not JSON."))
+    assert [f.stage for f in overview(watched.current()).failures] == ["manners"]
+    script.end(ANN, manners=Manners(polite=False))
+    assert overview(watched.current()).failures == ()
+    assert results(watched) == {"manners.polite": (0, 1)}
+
+
+def test_a_silent_writer_is_called_killed(script, watched):
+    script.say(ANN, "Hi")
+    assert status(watched.current()).progress["conversation"].running == 1
+    script.pulse(time=time.time() - 600, seconds_left=5)
+    now = status(watched.current())
+    assert (now.state, now.seconds_left, now.progress["conversation"].running) == (
+        "killed",
+        None,
+        0,
+    )
+
+
+def test_an_unknown_price_is_named(script, watched):
+    script.judged(ANN)
+    Journal(script, 1).record(1, "", "user", "local", [], "Hi", Usage(5, 0, 5, None), 0.1)
+    script.commit()
+    spend = overview(watched.current()).spend
+    assert (spend.usd, spend.tokens, spend.unpriced) == (0.0021, 138, ("local",))
+
+
+def test_a_new_launch_or_a_new_folder_is_followed(tmp_path, watched):
+    folder = tmp_path / "run"
+    assert watched.current() is None
+    with Script(folder) as script:
+        script.judged(ANN)
+        assert results(watched)
+    with Script(folder, crs=("other",)):
+        assert overview(watched.current()).crs == ("other",)
+        assert not results(watched)
+    shutil.rmtree(folder)
+    with Script(folder, crs=("third",)):
+        assert overview(watched.current()).crs == ("third",)
+
+
+def test_watching_never_holds_up_a_checkpoint(script, watched):
+    script.judged(ANN)
+    overview(watched.current())
+    script.judged(BOB)
+    assert script.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone() == (0, 0, 0)
