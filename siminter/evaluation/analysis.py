@@ -1,0 +1,218 @@
+"""From each user's values to the results: intervals, paired tests, rankings and breakdowns."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from siminter.evaluation.collect import MAIN, OTHER, Collected, View
+from siminter.evaluation.language import REALISM
+from siminter.evaluation.ranking import leaderboard, stability
+from siminter.evaluation.results import (
+    Agreement,
+    Between,
+    Cell,
+    Comparison,
+    Pooled,
+    Realism,
+    Results,
+    Sensitivity,
+    Subgroup,
+)
+from siminter.evaluation.statistics import (
+    Estimate,
+    Floats,
+    estimates,
+    holm,
+    kappa,
+    paired,
+    pearson,
+    users_needed,
+)
+from siminter.evaluation.track import Measure
+from siminter.evaluation.tracks import CellKey
+
+ALL_PAIRS = 4  # past this many, an exploratory built-in compares each with the first one only
+TOP_ASPECTS = 20
+
+
+def analyse(run: Collected) -> Results:
+    rules, accounts = run.rules, [run.accounts[cell] for cell in run.cells]
+    # One thread sums in one order, so a rebuild gives the same bytes.
+    with threadpool_limits(1, "blas"):
+        cells = _cells(run, list(run.measures), MAIN)
+        measured = list(dict.fromkeys(cell.metric for cell in cells if cell.n))
+        tested = [name for name in run.measures if name in measured or name in run.primary]
+        comparisons = _comparisons(run, tested, MAIN)
+        sensitivity = None
+        if run.auditors:
+            again = _cells(run, run.headline, OTHER), _comparisons(run, run.headline, OTHER)
+            sensitivity = Sensitivity(not rules.audit_filter, *again)
+        subgroups, realism = _subgroups(run), _realism(run)
+    pooled = list(_pooled(run))
+    standings = leaderboard([run.measures[name] for name in run.primary], cells, comparisons)
+    return Results(
+        finished=not any(account.pending or account.unjudged for account in accounts),
+        users=len(run.users),
+        alpha=rules.alpha,
+        primary=run.primary,
+        audit_filter=rules.audit_filter,
+        metrics=list(run.measures.values()),
+        cells=cells,
+        comparisons=comparisons,
+        sensitivity=sensitivity,
+        pooled_metrics=list({measure.name: measure for measure, _ in pooled}.values()),
+        pooled=[figure for _, figure in pooled],
+        leaderboard=standings,
+        stability=stability(standings),
+        subgroups=subgroups,
+        realism=realism,
+        judge_agreement=list(_agreement(run)),
+        vocabulary=_vocabulary(run),
+        accounts=accounts,
+        interviews=run.context.interviews.audit,
+    )
+
+
+def _estimates(run: Collected, samples: Iterator[Floats]) -> list[Estimate]:
+    return estimates(samples, run.rules.alpha, run.context.manifest.seed)
+
+
+def _cells(run: Collected, metrics: Sequence[str], view: View) -> list[Cell]:
+    keys = [(cell, metric) for metric in metrics for cell in run.cells]
+    found = _estimates(run, (run.column(*key, view) for key in keys))
+    cells = []
+    for (cell, metric), estimate in zip(keys, found, strict=True):
+        readings = run.find(cell, metric, view)
+        missing = {why: n for (name, why), n in readings.missing.most_common() if name == metric}
+        failed = run.accounts[cell].failed
+        cells.append(Cell(*cell, metric, *estimate, missing, failed, readings.excluded))
+    return cells
+
+
+def _pairs(run: Collected, every: bool) -> Iterator[tuple[Between, str, CellKey, CellKey]]:
+    sides: tuple[tuple[Between, list[str], int], ...] = (
+        ("conditions", run.crs, 1),
+        ("crs", run.conditions, 0),
+    )
+    for between, fixed, axis in sides:
+        for within in fixed:
+            cells = [cell for cell in run.cells if cell[axis] == within]
+            for a, b in combinations(cells, 2):
+                if every or len(cells) <= ALL_PAIRS or a == cells[0]:
+                    yield between, within, a, b
+
+
+def _comparisons(run: Collected, metrics: Sequence[str], view: View) -> list[Comparison]:
+    plan = [
+        (metric, *pair)
+        for metric in metrics
+        for pair in _pairs(run, metric in run.headline or run.track_of[metric].own)
+    ]
+    columns = {(cell, name): run.column(cell, name, view) for cell in run.cells for name in metrics}
+    tests = paired(
+        [(columns[a, metric], columns[b, metric]) for metric, _, _, a, b in plan],
+        run.rules.alpha,
+        run.context.manifest.seed,
+    )
+    families = defaultdict(list)
+    for place, (metric, *_) in enumerate(plan):
+        families[None if metric in run.primary else metric].append(place)
+    found = {}
+    for family, places in families.items():
+        adjusted = holm([tests[place].p for place in places])
+        size = len(adjusted) - adjusted.count(None)
+        for place, p_holm in zip(places, adjusted, strict=True):
+            (metric, between, within, a, b), test = plan[place], tests[place]
+            axis = 0 if between == "conditions" else 1
+            significant = p_holm is not None and p_holm < run.rules.alpha
+            # Holm's threshold lies between alpha / size and alpha; the first is the safe one.
+            needed = None if significant else users_needed(test.dz, run.rules.alpha / (size or 1))
+            reason = {0: "no user has a value on both sides", 1: "one user is too few to test"}
+            found[place] = Comparison(
+                *(metric, between, within, a[axis], b[axis]),
+                *test,
+                p_holm=p_holm,
+                primary=family is None,
+                significant=significant,
+                users_needed=needed and max(needed, test.n + 1),
+                reason=reason.get(test.n),
+            )
+    return [found[place] for place in range(len(plan))]
+
+
+def _pooled(run: Collected) -> Iterator[tuple[Measure, Pooled]]:
+    for track in run.tracks:
+        for cell in run.cells:
+            readings = run.readings[cell, track, MAIN]
+            for measure, reading, n in track.pooled(readings.tally, run.context):
+                measure = track.named(measure)
+                reading = reading if readings.used else "no conversation could be analysed"
+                value, reason = (None, reading) if isinstance(reading, str) else (reading, None)
+                yield measure, Pooled(*cell, measure.name, value, n, reason)
+
+
+def _subgroups(run: Collected) -> list[Subgroup]:
+    members = defaultdict(list)
+    for user, place in run.users.items():
+        statistics = run.context.statistics(user)
+        traits = {name: statistics.get(name) for name in ("pickiness", "reference_style")}
+        for name, value in (traits | run.context.interviews.traits.get(user, {})).items():
+            if value is not None:
+                members[name, str(value)].append(place)
+    levels = Counter(name for name, _ in members)
+    groups = sorted(group for group in members if levels[group[0]] > 1)
+    openings = run.context.manifest.openings
+    keys, samples = [], []
+    for metric in run.primary:
+        for cell in run.cells:
+            for opening in openings if len(openings) > 1 else ():
+                keys.append((metric, *cell, "opening", opening))
+                samples.append(run.column(cell, metric, ("opening", opening)))
+            column = run.column(cell, metric)
+            for name, value in groups:
+                keys.append((metric, *cell, name, value))
+                samples.append(column[members[name, value]])
+    found = zip(keys, _estimates(run, iter(samples)), strict=True)
+    return [Subgroup(*key, *estimate) for key, estimate in found if estimate.n]
+
+
+def _realism(run: Collected) -> list[Realism]:
+    """Each user is averaged over the CRSs first, so that the user stays the unit."""
+    samples: dict[tuple[str, str | None], Floats] = {}
+    for metric in REALISM:
+        samples[metric, None] = np.array(run.context.attached.real.get(metric, []))
+        for condition in run.conditions:
+            columns = np.array(
+                [run.column(cell, metric) for cell in run.cells if cell[0] == condition]
+            )
+            counts = np.isfinite(columns).sum(axis=0)
+            samples[metric, condition] = np.nansum(columns, axis=0)[counts > 0] / counts[counts > 0]
+    found = zip(samples, _estimates(run, iter(samples.values())), strict=True)
+    return [Realism(*key, *estimate) for key, estimate in found]
+
+
+def _agreement(run: Collected) -> Iterator[Agreement]:
+    for (a, b), confusion in run.confusions.items():
+        judges = (a.judge or "", b.judge or "")
+        if confusion:
+            yield Agreement(*judges, "decisions", "kappa", kappa(confusion), confusion.total())
+        for ours, theirs in zip(a.measures, b.measures, strict=True):
+            x, y = (
+                np.concatenate([run.column(cell, measure.name) for cell in run.cells] or [[]])
+                for measure in (ours, theirs)
+            )
+            if n := int(np.isfinite(x + y).sum()):
+                yield Agreement(*judges, ours.name, "r", pearson(x, y), n)
+
+
+def _vocabulary(run: Collected) -> dict[str, list[tuple[str, int, float]]]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for cell in run.cells if "aspect_entropy" in run.measures else ():
+        counts[cell[0]].update(run.find(cell, "aspect_entropy").tally["aspects"])
+    return {
+        condition: [(aspect, n, n / found.total()) for aspect, n in found.most_common(TOP_ASPECTS)]
+        for condition, found in counts.items()
+    }

@@ -1,0 +1,59 @@
+"""The leaderboard: which gaps between CRSs are real, and whether conditions agree on the order."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+
+from siminter.evaluation.results import Cell, Comparison, Stability, Standing
+from siminter.evaluation.statistics import kendall
+from siminter.evaluation.track import Measure
+
+
+def leaderboard(
+    measures: Sequence[Measure], cells: Sequence[Cell], comparisons: Sequence[Comparison]
+) -> list[Standing]:
+    """For each measure with a direction and each condition, the CRSs from best to worst."""
+    signs = {each.name: 1 if each.better == "higher" else -1 for each in measures if each.better}
+    boards, beats = defaultdict(list), defaultdict(list)
+    for cell in cells:
+        if cell.metric in signs:
+            boards[cell.metric, cell.condition].append(cell)
+    for test in comparisons:
+        if test.metric in signs and test.between == "crs" and test.significant and test.delta:
+            ahead, behind = (test.a, test.b)[:: 1 if test.delta * signs[test.metric] > 0 else -1]
+            beats[test.metric, test.within, ahead].append(behind)
+    standings = []
+    for key, board in boards.items():
+        # Rounded, so that equal means share a place whatever order they were summed in.
+        scores = {c.crs: round(c.mean * signs[c.metric], 12) for c in board if c.mean is not None}
+        if len(board) < 2 or not scores:
+            continue
+        for crs in sorted(scores, key=lambda crs: -scores[crs]):
+            rank = 1 + sum(score > scores[crs] for score in scores.values())
+            best = 1 + sum(crs in beats[*key, other] for other in scores)
+            beaten = tuple(beats[*key, crs])
+            standings.append(Standing(*key, crs, rank, best, len(scores) - len(beaten), beaten))
+        unranked = (cell.crs for cell in board if cell.crs not in scores)
+        standings += [Standing(*key, crs, None, None, None, ()) for crs in unranked]
+    return standings
+
+
+def stability(standings: Sequence[Standing]) -> list[Stability]:
+    boards: dict[tuple[str, str], dict[str, Standing]] = defaultdict(dict)
+    for standing in standings:
+        if standing.rank:
+            boards[standing.metric, standing.condition][standing.crs] = standing
+    found = []
+    for (metric, a), (other_metric, b) in combinations(boards, 2):
+        ours, theirs = boards[metric, a], boards[other_metric, b]
+        shared = [crs for crs in ours if crs in theirs]
+        if metric == other_metric and len(shared) > 1:
+            tau = kendall(*([board[crs].rank or 0 for crs in shared] for board in (ours, theirs)))
+            reversals = tuple(
+                (x, y)
+                for x in shared
+                for y in shared
+                if y in ours[x].beats and x in theirs[y].beats
+            )
+            found.append(Stability(metric, a, b, tau, len(shared), reversals))
+    return found

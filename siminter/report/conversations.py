@@ -1,0 +1,93 @@
+"""The report of a run of conversations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any
+
+from siminter.core.progress import log
+from siminter.evaluation.analysis import analyse
+from siminter.evaluation.collect import Collected
+from siminter.evaluation.context import Context
+from siminter.evaluation.results import Cell, Comparison, Pooled, Results
+from siminter.report import appendix
+from siminter.report.findings import findings
+from siminter.report.page import Page, Report, Section, Sheet, caveats, write_report
+from siminter.report.scores import Scores
+from siminter.report.words import count, listing
+from siminter.store.reader import Reader
+
+SLOW = 5000  # conversations, past which a report takes more than two seconds to compute
+
+
+def write(reader: Reader) -> Report:
+    manifest, usage = reader.manifest, reader.usage()
+    query = "SELECT count(*) FROM units WHERE kind = 'conversation' AND position IS NOT NULL"
+    (planned,) = reader.db.execute(query).fetchone()
+    if planned > SLOW:
+        log.info(f"Analysing {planned:,} conversations.")
+    run = Collected(Context(reader))
+    results = analyse(run)
+    scores = Scores(run, results)
+    reproduce = appendix.reproduce(manifest)
+    completed = sum(account.completed for account in results.accounts)
+    page = Page(
+        title=f"{listing(run.crs, 3)} with {listing(run.conditions, 3)} users",
+        subtitle=(
+            f"{completed:,} of {count(planned, 'conversation')} completed, with "
+            f"{count(results.users, 'user')} of {manifest.data.name}, "
+            f"{count(len(run.conditions), 'condition')} and {count(len(run.crs), 'CRS')}."
+        ),
+        banners=[*caveats(manifest), *_unfinished(results)],
+        findings=findings(results, run.rules.primary),
+        sections=[
+            scores.leaderboard(),
+            scores.primary(),
+            scores.subgroups(),
+            scores.realism(),
+            scores.tracks(),
+            appendix.vocabulary(results),
+            appendix.audits(results),
+            appendix.failures(run, results),
+            appendix.cost(usage),
+            appendix.examples(run),
+            Section(reproduce.title, [appendix.method(run), *reproduce.blocks]),
+        ],
+    )
+    document = {
+        "caveats": page.banners,
+        "findings": page.findings,
+        **{field.name: getattr(results, field.name) for field in fields(results)},
+        "usage": [row.model_dump() for row in usage],
+    }
+    sheets = [
+        _sheet("cells", Cell, results.cells),
+        _sheet("comparisons", Comparison, results.comparisons),
+        _sheet("pooled", Pooled, results.pooled),
+        Sheet("users", ["user", "condition", "crs", *run.measures], run.per_user()),
+    ]
+    headline = [table for table in [scores.primary_table()] if table.rows]
+    return write_report(reader.folder, page, document, headline, sheets)
+
+
+def _unfinished(results: Results) -> Iterator[str]:
+    if not results.finished:
+        pending = sum(account.pending for account in results.accounts)
+        unjudged = sum(account.unjudged for account in results.accounts)
+        yield (
+            f"This run is unfinished: {count(pending, 'conversation')} still to be held, and "
+            f"{unjudged:,} to be judged. A user counts in a cell once all of theirs there are done. "
+            "Run the study again to resume it, and expect these figures to change."
+        )
+
+
+def _sheet(name: str, kind: Any, records: Sequence[object]) -> Sheet:
+    columns = [field.name for field in fields(kind)]
+    rows = map(attrgetter(*columns), records)
+    return Sheet(name, columns, ([_flat(value) for value in row] for row in rows))
+
+
+def _flat(value: object) -> object:
+    if isinstance(value, dict):
+        return "; ".join(f"{reason}: {n}" for reason, n in value.items())
+    return value

@@ -1,0 +1,279 @@
+"""The sections of a conversation report that hold its metrics."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from siminter.evaluation.analysis import ALL_PAIRS
+from siminter.evaluation.collect import Collected
+from siminter.evaluation.language import REALISM
+from siminter.evaluation.results import Cell, Comparison, Results
+from siminter.evaluation.track import Measure
+from siminter.evaluation.tracks import CellKey
+from siminter.report import plots
+from siminter.report.page import Block, Details, Section
+from siminter.report.tables import MISSING, Entry, P, Table, Value, slug
+from siminter.report.words import count, entry, heading, level, listing, noun
+
+MOST_ROWS = 60  # of exploratory comparisons on the page
+VERDICTS = "verdicts_"  # pooled metrics that the realism section shows
+
+
+class Scores:
+    def __init__(self, run: Collected, results: Results) -> None:
+        self.run, self.results = run, results
+        self.measures = run.measures
+        self.cells = {(c.condition, c.crs, c.metric): c for c in results.cells}
+        self.measured = {cell.metric for cell in results.cells if cell.n}
+        self.intervals = f"{level(results.alpha)} bootstrap intervals"
+
+    def _grid(self, name: str, caption: str, columns: dict[str, list[Entry]]) -> Table:
+        """A figure for each cell under each heading, laid out the way that is narrower."""
+        cells = self.run.cells
+        if len(cells) < len(columns) > 3:
+            rows = [[title, *entries] for title, entries in columns.items()]
+            return Table(name, caption, ["", *(" × ".join(cell) for cell in cells)], rows)
+        rows = [[*cell, *entries] for cell, *entries in zip(cells, *columns.values(), strict=True)]
+        return Table(name, caption, ["Condition", "CRS", *columns], rows if columns else [])
+
+    def _means(self, name: str, caption: str, cells: Sequence[Cell]) -> Table:
+        columns: dict[str, list[Entry]] = defaultdict(list)
+        for cell in cells:
+            columns[heading(self.measures[cell.metric])].append(entry(cell))
+        return self._grid(name, f"{caption}: means over users, with {self.intervals}.", columns)
+
+    def primary_table(self) -> Table:
+        """With no primary value at all, it shows why each is missing."""
+        names = [name for name in self.run.headline if name in self.measured] or self.run.primary
+        cells = [self.cells[*cell, name] for name in names for cell in self.run.cells]
+        return self._means("primary", "Primary metrics", cells)
+
+    def _tests(self, name: str, caption: str, tests: Sequence[Comparison]) -> Table:
+        failed = {cell: account.failed for cell, account in self.run.accounts.items()}
+        rows = []
+        for test in tests:
+            order = 1 if test.between == "conditions" else -1
+            sides = [failed[(side, test.within)[::order]] for side in (test.a, test.b)]  # type: ignore[index]
+            note = test.reason or (f"{sides[0]:,} and {sides[1]:,} failed" if any(sides) else "")
+            rows.append([
+                self.measures[test.metric].title,
+                test.within,
+                f"{test.a} − {test.b}",
+                Value(test.delta, test.low, test.high, note, test.significant),
+                test.dz,
+                test.n,
+                f"{test.wins}/{test.ties}/{test.losses}",
+                None if test.p_holm is None else P(test.p_holm),
+                test.users_needed,
+            ])  # fmt: skip
+        columns = ["Metric", "Within", "A − B", "Difference", "dz", "Users", "W/T/L", "Holm p"]
+        return Table(name, caption, [*columns, "Users needed"], rows)
+
+    def leaderboard(self) -> Section:
+        boards = defaultdict(list)
+        for standing in self.results.leaderboard:
+            boards[standing.metric, standing.condition].append(standing)
+        blocks: list[Block] = []
+        for place, ((metric, condition), board) in enumerate(boards.items()):
+            rows: list[list[Entry]] = [
+                [
+                    each.rank,
+                    each.crs,
+                    entry(self.cells[condition, each.crs, metric], each.worst_rank == 1),
+                    " to ".join(dict.fromkeys(map(str, (each.best_rank, each.worst_rank))))
+                    if each.rank
+                    else MISSING,
+                    "all below"
+                    if len(each.beats) > 3 and each.worst_rank == each.rank
+                    else ", ".join(each.beats),
+                ]
+                for each in board
+            ]
+            measure = self.measures[metric]
+            caption = f"CRSs by {noun(measure)} for {condition} users, with {self.intervals}."
+            columns = ["Rank", "CRS", heading(measure), "Possible ranks", "Significantly ahead of"]
+            table = Table(f"leaderboard-{place + 1}-{slug(condition)}", caption, columns, rows)
+            blocks.append(Details(f"{measure.title}, {condition}", [table]) if place > 2 else table)
+        if blocks:
+            blocks.insert(0, (
+                "A CRS is ahead of another when their paired test is significant after Holm's "
+                "correction. Its possible ranks are those that no such test rules out. Judge a gap "
+                "by the test: two intervals can overlap although most users prefer one side."
+            ))  # fmt: skip
+        orders: list[list[Entry]] = [
+            [self.measures[each.metric].title, each.a, each.b, each.crs, each.tau,
+             listing([" and ".join(pair) for pair in each.reversals]) or "none"]
+            for each in self.results.stability
+        ]  # fmt: skip
+        if orders:
+            columns = ["Metric", "Condition", "Against", "CRSs", "Kendall's tau", "Reversed gaps"]
+            table = Table(
+                "stability", "Whether the ranking holds across conditions.", columns, orders
+            )
+            blocks.append(Details("Across conditions", [table]) if len(orders) > 6 else table)
+        return Section("Leaderboard", blocks)
+
+    def primary(self) -> Section:
+        results = self.results
+        tests = [
+            test for test in results.comparisons if test.primary and test.metric in self.measured
+        ]
+        scope = {
+            False: "all completed conversations",
+            True: "the conversations that the audit marked ACCEPT or PARTIAL",
+        }
+        family = count(sum(test.p is not None for test in tests), "test")
+        blocks: list[Block | None] = [
+            f"The unit is the user: each metric pools a user's share of {scope[results.audit_filter]}. "
+            "Under a mean, n counts the users who have a value; failed and excluded count "
+            f"conversations. The primary metrics make one Holm family of {family}.",
+            plots.intervals(self.run, results),
+            self.primary_table(),
+        ]
+        for between, title in (
+            ("conditions", "Conditions within each CRS"),
+            ("crs", "CRSs within each condition"),
+        ):
+            some = [test for test in tests if test.between == between]
+            caption = (
+                f"{title}: paired t-tests, significant ones in bold. W/T/L counts users higher under "
+                "A, tied, and lower. Users needed gives 80% power if the observed dz is the true one."
+            )
+            table = self._tests(f"comparisons-{between}", caption, some)
+            blocks.append(
+                Details(f"{title}: {len(some):,} tests", [table]) if len(some) > 12 else table
+            )
+        blocks.append(plots.paired_users(self.run, results))
+        if other := results.sensitivity:
+            title = f"Sensitivity: {scope[other.audit_filter]}"
+            again = [test for test in other.comparisons if test.metric in self.measured]
+            tables = [
+                self._means("sensitivity", title, other.cells),
+                self._tests("sensitivity-comparisons", f"{title}. Paired t-tests.", again),
+            ]
+            blocks.append(Details(title, tables))
+        return Section(
+            "Primary results", [block for block in blocks if block] if results.primary else []
+        )
+
+    def subgroups(self) -> Section:
+        found: dict[tuple[str, str], dict[tuple[str, str], dict[CellKey, Value]]] = {}
+        alone = len(self.run.crs) == 1
+        for each in self.results.subgroups:
+            table = found.setdefault((each.metric, "" if alone else each.condition), {})
+            value = Value(each.mean, each.low, each.high, f"n={each.n:,}")
+            table.setdefault((each.by, each.value), {})[each.condition, each.crs] = value
+        blocks: list[Block] = []
+        for place, ((metric, condition), groups) in enumerate(found.items()):
+            cells = [cell for cell in self.run.cells if alone or cell[0] == condition]
+            rows: list[list[Entry]] = [
+                [by.replace("_", " "), value, *map(values.get, cells)]
+                for (by, value), values in groups.items()
+            ]
+            title = self.measures[metric].title + (f", {condition} users" if condition else "")
+            columns = ["By", "Group", *(cell[0] if alone else cell[1] for cell in cells)]
+            caption = f"{title}: means over users, with {self.intervals}."
+            name = f"breakdown-{place + 1}-{slug(metric)}"
+            blocks.append(Details(title, [Table(name, caption, columns, rows)]))
+        note = "Primary metrics by opening and by the user's traits. These are descriptive, with no test."
+        return Section("For whom", [note, *blocks] if blocks else [])
+
+    def realism(self) -> Section:
+        attached = self.run.context.attached
+        rows: dict[str | None, list[Entry]] = defaultdict(list)
+        for each in self.results.realism:
+            rows[each.condition].append(Value(each.mean, each.low, each.high, f"n={each.n:,}"))
+        real = "Real seekers"
+        note = (
+            "The real seekers are "
+            + (
+                "the people whom this run simulates"
+                if attached.real_are_simulated
+                else "all of the data set's"
+            )
+            + ". Their rates are the suggestions that they marked liked and disliked on a form, "
+            "offered by other people: read them as a reference point."
+        )
+        if self.run.context.manifest.data.synthetic:
+            real, note = (
+                "Seekers in the data",
+                "This data set's seekers are synthetic, not real people.",
+            )
+        if not attached.real:
+            rows.pop(None, None)
+            note = (
+                "This data set has no real dialogues to set beside the simulated ones."
+                if attached.launch
+                else "The real seekers' figures are stored when the run ends."
+            )
+        columns = ["Users", *(self.measures[name].title for name in REALISM)]
+        caption = f"Length and verdicts: means over users, with {self.intervals}."
+        table = Table(
+            "realism", caption, columns, [[who or real, *row] for who, row in rows.items()]
+        )
+        shares = [each for each in self.results.pooled_metrics if each.name.startswith(VERDICTS)]
+        caption = "Who decided the verdicts on suggested items, as shares of n verdicts."
+        sources = self._pooled("verdict-sources", caption, shares, zeros=False)
+        many = len(sources.rows) > 12
+        return Section("Realism", [note, table, Details(caption, [sources]) if many else sources])
+
+    def _pooled(
+        self, name: str, caption: str, measures: Sequence[Measure], zeros: bool = True
+    ) -> Table:
+        columns: dict[str, list[Entry]] = {}
+        for measure in measures:
+            found = [each for each in self.results.pooled if each.metric == measure.name]
+            if any(each.value or (zeros and each.value == 0) for each in found):
+                columns[heading(measure)] = [
+                    Value(each.value, note=each.reason or f"n={each.n:,}") for each in found
+                ]
+        return self._grid(name, caption, columns)
+
+    def tracks(self) -> Section:
+        groups = dict.fromkeys(measure.group for measure in self.measures.values())
+        blocks: list[Block] = [
+            "All but the primary metrics are exploratory: Holm's correction is applied within each "
+            "metric, and not across them. An arrow shows the better direction."
+        ]
+        if max(len(self.run.conditions), len(self.run.crs)) > ALL_PAIRS:
+            blocks.append(
+                f"Past {ALL_PAIRS} conditions or CRSs, built-in exploratory metrics compare each "
+                "with the first one only. Make a metric primary to compare every pair."
+            )
+        blocks += [Details(group, list(self._track(group))) for group in groups]
+        return Section("All metrics", blocks)
+
+    def _track(self, group: str) -> Iterator[Block]:
+        name = slug(group.partition(":")[0]).lower()
+        own = [each for each in self.measures.values() if each.group == group]
+        shown = [each.name for each in own if each.name in self.measured]
+        yield self._means(
+            name, group, [self.cells[*cell, m] for m in shown for cell in self.run.cells]
+        )
+        pooled = [
+            each for each in self.results.pooled_metrics
+            if each.group == group and not each.name.startswith(VERDICTS)
+        ]  # fmt: skip
+        caption = (
+            f"{group}, pooled over all users: descriptive. n counts mentions, items or labels."
+        )
+        yield self._pooled(f"{name}-pooled", caption, pooled)
+        absent = defaultdict(list)
+        for measure in own:
+            cells = [self.cells[*cell, measure.name] for cell in self.run.cells]
+            if cells and measure.name not in self.measured:
+                absent[entry(cells[0]).note].append(noun(measure))
+        for measure in pooled:
+            reasons = [each.reason for each in self.results.pooled if each.metric == measure.name]
+            if all(reasons):
+                absent[reasons[0] or ""].append(noun(measure))
+        for reason, titles in absent.items():
+            yield f"No value for {'; '.join(titles)}: {reason}."
+        tests = [t for t in self.results.comparisons if t.metric in shown and t.n and not t.primary]
+        caption = "Exploratory paired t-tests."
+        if len(tests) > MOST_ROWS:
+            caption = (
+                f"The {MOST_ROWS} smallest p of {len(tests):,} exploratory paired t-tests. "
+                "All are in tables/comparisons.csv."
+            )
+            tests = sorted(tests, key=lambda test: 2 if test.p is None else test.p)[:MOST_ROWS]
+        yield self._tests("", caption, tests)
