@@ -8,12 +8,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from siminter.evaluation.collect import MAIN, OTHER, Collected, View
+from siminter.evaluation.comparisons import compare
 from siminter.evaluation.language import REALISM
 from siminter.evaluation.ranking import leaderboard, stability
 from siminter.evaluation.results import (
     Agreement,
     Between,
     Cell,
+    CellKey,
     Comparison,
     Pooled,
     Realism,
@@ -25,14 +27,10 @@ from siminter.evaluation.statistics import (
     Estimate,
     Floats,
     estimates,
-    holm,
     kappa,
-    paired,
     pearson,
-    users_needed,
 )
 from siminter.evaluation.track import Measure
-from siminter.evaluation.tracks import CellKey
 
 ALL_PAIRS = 4  # past this many, an exploratory built-in compares each with the first one only
 TOP_ASPECTS = 20
@@ -112,35 +110,7 @@ def _comparisons(run: Collected, metrics: Sequence[str], view: View) -> list[Com
         for pair in _pairs(run, metric in run.headline or run.track_of[metric].own)
     ]
     columns = {(cell, name): run.column(cell, name, view) for cell in run.cells for name in metrics}
-    tests = paired(
-        [(columns[a, metric], columns[b, metric]) for metric, _, _, a, b in plan],
-        run.rules.alpha,
-        run.context.manifest.seed,
-    )
-    families = defaultdict(list)
-    for place, (metric, *_) in enumerate(plan):
-        families[None if metric in run.primary else metric].append(place)
-    found = {}
-    for family, places in families.items():
-        adjusted = holm([tests[place].p for place in places])
-        size = len(adjusted) - adjusted.count(None)
-        for place, p_holm in zip(places, adjusted, strict=True):
-            (metric, between, within, a, b), test = plan[place], tests[place]
-            axis = 0 if between == "conditions" else 1
-            significant = p_holm is not None and p_holm < run.rules.alpha
-            # Holm's threshold lies between alpha / size and alpha; the first is the safe one.
-            needed = None if significant else users_needed(test.dz, run.rules.alpha / (size or 1))
-            reason = {0: "no user has a value on both sides", 1: "one user is too few to test"}
-            found[place] = Comparison(
-                *(metric, between, within, a[axis], b[axis]),
-                *test,
-                p_holm=p_holm,
-                primary=family is None,
-                significant=significant,
-                users_needed=needed and max(needed, test.n + 1),
-                reason=reason.get(test.n),
-            )
-    return [found[place] for place in range(len(plan))]
+    return compare(plan, columns, run.primary, run.rules.alpha, run.context.manifest.seed)
 
 
 def _pooled(run: Collected) -> Iterator[tuple[Measure, Pooled]]:

@@ -11,12 +11,11 @@ import numpy as np
 
 from siminter.core.records import Conversation
 from siminter.evaluation.context import Context
-from siminter.evaluation.results import Account
+from siminter.evaluation.results import Account, CellKey
 from siminter.evaluation.statistics import Floats
 from siminter.evaluation.track import Reading, Tally, Track
 from siminter.evaluation.tracks import (
     UNFINISHED,
-    CellKey,
     by_opening,
     by_user,
     judges_of,

@@ -8,6 +8,7 @@ from siminter.evaluation.interviews import AuditSummary
 from siminter.evaluation.track import Measure
 
 Between = Literal["conditions", "crs"]
+CellKey = tuple[str, str]  # condition, CRS
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +52,14 @@ class Comparison:
     significant: bool
     users_needed: int | None  # to resolve an unresolved gap, if its dz is the true one
     reason: str | None  # why there is no test
+
+    def cell(self, side: str) -> CellKey:
+        """The cell of `a` or `b`."""
+        return (side, self.within) if self.between == "conditions" else (self.within, side)
+
+    @property
+    def sign(self) -> int:
+        return -1 if (self.delta or 0) < 0 else 1
 
 
 @dataclass(frozen=True, slots=True)

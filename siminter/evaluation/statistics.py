@@ -7,6 +7,7 @@ resamples and a whole report's bootstrap is then a few matrix products.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from statistics import NormalDist
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ K = TypeVar("K", bound=Hashable)
 RESAMPLES = 2000
 POWER = 0.8
 _BLOCK = 2**20  # numbers held at once
+_quantile = NormalDist().inv_cdf
 _NOISE = 1e-12  # relative: 0.3 - 0.2 and 0.2 - 0.1 are the same difference
 
 
@@ -150,8 +152,8 @@ def users_needed(dz: float | None, alpha: float) -> int | None:
     """Pairs with which a t-test finds an effect of this size 80% of the time (Guenther, 1981)."""
     if dz is None or abs(dz) < 1e-6:
         return None
-    z, z_power = map(float, special.ndtri([1 - alpha / 2, POWER]))
-    return math.ceil(((z + z_power) / dz) ** 2 + z**2 / 2)
+    z = _quantile(1 - alpha / 2)
+    return math.ceil(((z + _quantile(POWER)) / dz) ** 2 + z**2 / 2)
 
 
 def pearson(x: ArrayLike, y: ArrayLike) -> float | None:

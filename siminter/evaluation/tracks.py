@@ -10,11 +10,10 @@ from siminter.evaluation.fields import ConversationAudit, Notes, Plugin, Verdict
 from siminter.evaluation.items import ItemMentions, Ratings
 from siminter.evaluation.language import Embeddings, Length, Variety
 from siminter.evaluation.outcomes import Acceptance, Failures, Suggestions
+from siminter.evaluation.results import CellKey
 from siminter.evaluation.track import Measure, Track
 from siminter.store.manifest import Manifest
 from siminter.store.reader import Reader
-
-CellKey = tuple[str, str]  # condition, CRS
 
 # The titles of the built-in verdicts, and the labels that their judges have by default.
 BUILT_IN = {

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from siminter.evaluation.analysis import ALL_PAIRS
 from siminter.evaluation.collect import Collected
 from siminter.evaluation.language import REALISM
-from siminter.evaluation.results import Cell, Comparison, Results
+from siminter.evaluation.results import Cell, CellKey, Comparison, Results
 from siminter.evaluation.track import Measure
-from siminter.evaluation.tracks import CellKey
 from siminter.report import plots
 from siminter.report.page import Block, Details, Section
 from siminter.report.tables import MISSING, Entry, P, Table, Value, slug
