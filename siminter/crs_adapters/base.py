@@ -13,6 +13,7 @@ from siminter.llm.model import Message
 from siminter.store.journal import Usage
 
 MAX_CHARACTERS = 20_000  # of one reply, which every later prompt of its conversation pays for
+MAX_ITEMS = 100
 
 
 def crs_messages(turns: Sequence[Turn]) -> list[Message]:
@@ -37,8 +38,9 @@ class External(CRS):
             return Reply.model_validate_json(earlier[0])
         with self.waiting():
             reply = await self.ask(messages)
-        if len(reply.text) > MAX_CHARACTERS:
-            raise failure("oversized", f"The reply is over {MAX_CHARACTERS:,} characters.")
+        if len(reply.text) > MAX_CHARACTERS or len(reply.items or ()) > MAX_ITEMS:
+            limit = f"{MAX_CHARACTERS:,} characters or {MAX_ITEMS} items"
+            raise failure("oversized", f"The reply is over {limit}.")
         reply = self._shown(reply)
         if not reply.text:
             raise failure("empty", "The reply has no text.")

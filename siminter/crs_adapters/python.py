@@ -19,8 +19,10 @@ from siminter.core.records import Reply
 from siminter.core.registry import load, user_traceback
 from siminter.core.source import source_digest
 from siminter.crs_adapters.base import External, failure
-from siminter.crs_adapters.threads import in_thread
+from siminter.crs_adapters.threads import Batcher, in_thread
 from siminter.llm.model import Message
+
+Runner = Callable[[Callable[[], Any]], Awaitable[Any]]
 
 
 def _load(target: Any, info: ValidationInfo) -> Any:
@@ -64,7 +66,7 @@ class Host(Shared):
             self._next = turn + 60 / self._options.rpm
             await asyncio.sleep(turn - now)
 
-    async def call(self, function: Callable[[], Any]) -> tuple[Any, float]:
+    async def call(self, function: Callable[[], Any], thread: Runner) -> tuple[Any, float]:
         """The result of a blocking or async function, and the seconds that it took."""
         clock = asyncio.timeout(None)
         try:
@@ -73,7 +75,7 @@ class Host(Shared):
                 async with self._threads:
                     started = time.perf_counter()
                     clock.reschedule(asyncio.get_running_loop().time() + self._options.timeout)
-                    result = await in_thread(function)
+                    result = await thread(function)
                 if inspect.isawaitable(result):
                     result = await self._beside(result)
         except SimInterError:
@@ -113,6 +115,7 @@ class Python(External):
     Options = PythonOptions
     shared: Host
     _answer: Callable[..., Any] | None = None
+    _thread: Batcher[Callable[[], Any], Any] | None = None
 
     @classmethod
     def setup(cls, setting: Setting) -> Host:
@@ -134,17 +137,36 @@ class Python(External):
 
     async def ask(self, messages: Sequence[Message]) -> Reply:
         if self._answer is None:
-            self._answer = partial(_entry(self.options.target), **self.options.arguments)
-            if self.stateful(self.options):
-                instance, _ = await self.shared.call(self._answer)
-                self._answer = _entry(instance)
+            self._answer = await self._begin()
         await self.shared.pace()
         # Copies, because the journal keeps the originals.
-        result, seconds = await self.shared.call(partial(self._answer, [*map(dict, messages)]))
+        call = partial(self._answer, [*map(dict, messages)])
+        result, seconds = await self.shared.call(call, self._thread or in_thread)
         reply = Reply(text=result) if isinstance(result, str) else result
         if not isinstance(reply, Reply):
             raise failure("malformed", f"It should return text or a Reply, not {reply!r:.80}.")
         return reply.model_copy(update={"seconds": reply.seconds or seconds, "stances": ()})
+
+    async def _begin(self) -> Any:
+        """An instance is made where it will be called: connections belong to a thread or loop."""
+        target = self.options.target
+        bound = partial(_entry(target), **self.options.arguments)
+        if not self.stateful(self.options):
+            return bound
+
+        async def on_loop() -> Any:
+            return bound()
+
+        if inspect.iscoroutinefunction(getattr(target, "respond", target.__call__)):
+            instance, _ = await self.shared.call(on_loop, in_thread)
+        else:
+            self._thread = Batcher(lambda calls: [call() for call in calls], size=1)
+            instance, _ = await self.shared.call(bound, self._thread)
+        return _entry(instance)
+
+    async def leave(self) -> None:
+        if self._thread:
+            self._thread.close()
 
 
 def _entry(target: Any) -> Any:

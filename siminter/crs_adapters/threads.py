@@ -59,6 +59,9 @@ class Batcher(Generic[Q, A]):
                 return
 
     def _answer(self, batch: Sequence[tuple[Q, Future[A]]]) -> None:
+        if len(batch) == 1:
+            self._alone(*batch[0])
+            return
         try:
             answered = list(zip(batch, self._function([job[0] for job in batch]), strict=True))
         except Exception:

@@ -49,8 +49,8 @@ async def chat(
     if crs is None or crs not in settings.crs:
         problem = f"there is no '{crs}'." if crs else "say which one to talk to."
         raise file.error("crs", f"{problem} {suggest(crs or '', settings.crs)}")
-    alone = dict.fromkeys(("conditions", "speakers", "observers", "judges"), dict[str, object]())
-    settings = settings.model_copy(update={**alone, "crs": {crs: settings.crs[crs]}})
+    alone = {"crs": {crs: settings.crs[crs]}, "conditions": {}, "speakers": {}, "observers": {}}
+    settings = settings.model_copy(update={**alone, "judges": {}})
     async with Cast(file, settings) as cast:
         cast.prepare(data_source(file, settings.data).load())
         await cast.identify()

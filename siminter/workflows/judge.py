@@ -97,8 +97,9 @@ def _judges_only(file: StudyFile, study: Study) -> Study:
             log.info(f"Leaving out '{label}': it needs a profile, and these dialogues have none.")
         else:
             judges[label] = spec
-    nobody = dict.fromkeys(("conditions", "crs", "speakers", "observers"), dict[str, object]())
-    return study.model_copy(update={**nobody, "judges": judges})
+    return study.model_copy(
+        update={"judges": judges, "conditions": {}, "crs": {}, "speakers": {}, "observers": {}}
+    )
 
 
 def _labelled(sources: Sources) -> dict[str, str]:
