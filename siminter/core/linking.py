@@ -1,17 +1,14 @@
-"""Finding titles in free text.
-
-Any run of words that spells a title is a candidate. It is a mention if the title is unusual
-enough as English, counting the evidence around it: a year, quotes, capitals, a verb such as "seen".
-"""
+"""Finding titles in free text: each run of words that spells a title is weighed as a mention."""
 
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from importlib.resources import files
+from itertools import accumulate
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
+from siminter.core.evidence import COMMON, ENOUGH, MARKS, SURE, Candidate, weight_of
 from siminter.core.history import Item
 from siminter.core.titles import (
     ARTICLES,
@@ -24,39 +21,14 @@ from siminter.core.titles import (
     words,
 )
 
-ENOUGH = 4.0  # the evidence that makes a mention
-RARE = 4.0  # what a word counts for when it is not in the list of everyday words
 TYPO_SIMILARITY = 88
+SMALL_CATALOG = 500  # up to this size, no item counts as little known
+_PLAIN_GAPS = frozenset({" ", "", ".", ". ", ", ", "!", "! ", "?", "? ", "'", "’"})
 
-_LISTS = {
-    name: frozenset(words(text))
-    for section in files(__package__).joinpath("words.txt").read_text("utf-8").split("\n[")[1:]
-    for name, _, text in [section.partition("]")]
-}
-_WEIGHTS = {
-    word: weight
-    for name, weight in (("common", 2.0), ("chat", 1.0), ("grammar", 0.5))
-    for word in _LISTS[name]
-} | dict.fromkeys(ARTICLES, 0.5)
-
-_MARKS = "\"'*_`“”‘’«»"
 _YEAR_AFTER = re.compile(
-    rf"(?:, (?:the|an?)\b(?= ?\())?[{_MARKS}!?.]* *(?:[(\[](\d{{4}})\b(?:[)\]]|(?=[ ,;]))"
+    rf"(?:, (?:the|an?)(?= ?\())?[{MARKS}!?.]* *(?:[(\[](\d{{4}})\b(?:[)\]]|(?=[ ,;]))"
     r"|(?:, |[-–—] |from )?((?:19|20)\d\d)\b(?!'?s))",
     re.IGNORECASE,
-)
-_OPENS = re.compile(rf"(?:^|[\s(\[:])[{_MARKS}]+$")
-_CLOSES = re.compile(rf"[.,!?]*[{_MARKS}]+(?!\w)")
-_LIST_ITEM = re.compile(r"(?:(?:^|\s)\d+[.)]|(?:^|\n) *[-*•]) +$")
-_ENDS_ITEM = re.compile(r" *(?:$|\n|[-–—:(,] ?|\d+[.)])")
-_STARTS_SENTENCE = re.compile(r"[.!?\n:]")
-_SEQUEL = re.compile(
-    r":? (?i:(?:part|vol\.?|volume|chapter) (?:[2-9]|two|three|four|[iv]{2,})|ii+|iv|[2-9])\b"
-    r"(?![.)] +[A-Z*\"]|[/.:]\d| (?:times|stars|years|days|weeks|months|hours|out)\b)"
-)
-_GOES_ON = re.compile(
-    r"(?: (?:of|vs\.?)(?: the)?)? (?!I\b)[A-Z][a-z]"
-    rf"|(?::| and the| in the)(?: (?:[A-Z][\w'’-]*|of|the|and|in|to|a))+ ?(?:[{_MARKS}(.,!?\n]|$)"
 )
 
 
@@ -66,18 +38,23 @@ class Span(NamedTuple):
     item: Item
 
 
+class _Mention(NamedTuple):
+    span: Span
+    evidence: float
+    marked: bool  # by a year, quotes or the like
+
+
 class _Name:
     """One way to write a title, and the items that go by it: whole titles, then the best known."""
 
-    __slots__ = ("items", "length", "short", "weight")
+    __slots__ = ("items", "length", "prior", "weight")
 
-    def __init__(self, form: list[str], short: bool) -> None:
+    def __init__(self, form: list[str], prior: float, short: bool) -> None:
         self.items: list[Item] = []
-        self.length, self.short = len(form), short
-        weight = 0.0
-        for word in form:
-            weight += _WEIGHTS.get(word) or (RARE if len(word) > 2 and word.isalpha() else 1.0)
-        self.weight = weight - short
+        self.length, self.weight = len(form), weight_of(form)
+        # A little-known title of one word is more often a name: "Bruno" or "the Landlord".
+        one_word = len(form) - (form[0] in ARTICLES) == 1
+        self.prior = (2 * prior - 1 if one_word and prior < 0.5 else prior) - short
 
     def dated(self, year: int) -> Item | None:
         """Sources differ by a year on a release date; a larger gap means another work."""
@@ -89,68 +66,109 @@ class Linker:
     def __init__(self, items: Sequence[Item], other_titles: Mapping[str, Sequence[str]]) -> None:
         # Keys are words run together, so "Spider-Man" meets "spiderman". None marks a prefix.
         self.names: dict[str, _Name | None] = {}
+        self.people = {name.lower() for item in items for name in people_of(item)}
         ranked = sorted(items, key=lambda item: -item.popularity)
-        for item in ranked:
-            self._add(words(item.title), item, short=False)
-        for item in ranked:
-            for form in (*short_forms(item.title), *map(words, other_titles.get(item.id, ()))):
-                self._add(form, item, short=True)
+        priors = _priors(ranked)
+        forms = [words(item.title) for item in ranked]
+        for item, form, prior in zip(ranked, forms, priors, strict=True):
+            self._add(form, item, prior, short=False)
+        for item, form, prior in zip(ranked, forms, priors, strict=True):
+            others = map(words, other_titles.get(item.id, ()))
+            for short in (*short_forms(item.title, form), *others):
+                self._add(short, item, prior, short=True)
 
-    def _add(self, form: list[str], item: Item, short: bool) -> None:
+    def _add(self, form: list[str], item: Item, prior: float, short: bool) -> None:
         key = ""
         for word in form:
             key += word
             self.names.setdefault(key, None)
         if key:
-            name = self.names[key] = self.names[key] or _Name(form, short)
+            name = self.names[key] = self.names[key] or _Name(form, prior, short)
             name.items.append(item)
 
     def spans(self, text: str) -> list[Span]:
         parts = WORD.split(text)  # gap, word, gap, ..., gap
         folded = list(map(fold, parts[1::2]))
         names, count, free = self.names, len(folded), 0
-        found: list[Span] = []
+        found: list[_Mention] = []
         for first, key in enumerate(folded):
             if key not in names or first < free:
                 continue
-            candidates, stop = [], first + 1
+            spelt, stop = [], first + 1
             while key in names:
                 if name := names[key]:
-                    candidates.append((stop, name))
+                    spelt.append((stop, name))
                 if stop == count:
                     break
                 key += folded[stop]
                 stop += 1
-            for stop, name in reversed(candidates):
-                plain = (
-                    parts[2 * stop] == " " == parts[2 * first] and parts[2 * first + 1].islower()
-                )
-                if plain and name.weight < 2 and not folded[min(stop, count - 1)].isdigit():
-                    continue  # most candidates are a word such as "it" in mid-sentence
-                follows = bool(found) and free >= first - 1
-                if span := _mention(text, parts, folded, first, stop, name, follows):
-                    found.append(span)
-                    free = first + len(WORD.findall(text, span.start, span.end))
+            for stop, name in reversed(spelt):
+                # Most are a plain word such as "it", which nothing around it could save.
+                if name.weight < COMMON and stop == first + 1 and parts[2 * stop] in _PLAIN_GAPS:
+                    opening = not first and parts[0] == ""
+                    if (opening or parts[2 * first + 1].islower()) and not _dated(folded, stop):
+                        continue
+                if folded[first] in ARTICLES and self._needs_no_article(parts, folded, first, stop):
+                    continue
+                since = first - free if found else None
+                candidate = Candidate(text, parts, folded, first, stop, since)
+                if mention := self._mention(candidate, name):
+                    found.append(mention)
+                    free = stop + len(WORD.findall(text, candidate.end, mention.span.end))
                     break
-        return found
+                if candidate.capitals > 1 and folded[first] not in ARTICLES:
+                    free = stop  # no part of "Blade Runner (2031)" is a title of its own
+                    break
+        needed = SURE if found and any(mention.marked for mention in found) else ENOUGH
+        return [span for span, evidence, marked in found if marked or evidence >= needed]
+
+    def _needs_no_article(self, parts: list[str], folded: list[str], first: int, stop: int) -> bool:
+        """In "the Scream movies", the article is not that of an obscure "The Scream"."""
+        whole, rest = (self.names.get("".join(folded[at:stop])) for at in (first, first + 1))
+        if not (whole and rest and parts[2 * first + 1].islower()) or "(" in parts[2 * stop]:
+            return False
+        return rest.items[0] is not whole.items[0] and rest.prior > whole.prior
+
+    def _mention(self, at: Candidate, name: _Name) -> _Mention | None:
+        if at.inside_word():
+            return None
+        after = _YEAR_AFTER.match(at.text, at.end)
+        year = (after[1] or after[2]) if after else at.previous
+        dated = name.dated(int(year)) if len(year) == 4 and year.isdecimal() else None
+        end = after.end() if after and dated and at.text[at.end] not in MARKS else at.end
+        if after and (after[1] or (dated and at.after == " " and at.following == year)):
+            return _Mention(Span(at.start, end, dated), SURE, True) if dated else None
+        spelt = at.folded[at.first : at.stop]
+        # "to get her" is not "Together", and "we" is not "W.E."
+        weight = name.weight if len(spelt) == name.length else min(name.weight, weight_of(spelt))
+        prior = max(name.prior, -0.5) if at.marked or at.listed else name.prior
+        evidence = prior + at.evidence(weight) + 2 * bool(dated)
+        if evidence < ENOUGH or (not dated and self._is_part(at, weight)):
+            return None
+        return _Mention(
+            Span(at.start, end, dated or name.items[0]), evidence, at.marked or at.listed
+        )
+
+    def _is_part(self, at: Candidate, weight: float) -> bool:
+        """Of somebody's name, or of a title that the catalog lacks."""
+        if not at.marked and not self.people.isdisjoint(at.possible_names()):
+            return True
+        ahead = accumulate(at.folded[at.stop : at.stop + 5])
+        another = any(map(self.names.get, ahead))
+        return at.continues() or at.among_capitals(weight, ignore_next=another)
 
     def resolve(self, text: str) -> Item | None:
         title, year = parse_title(re.sub(r'[*_"“”`]', "", text))
-        name = self.names.get("".join(words(title))) or self.names.get(key := title_key(title))
-        if not name:
-            close = process.extract(
-                key, self._keys, scorer=fuzz.ratio, score_cutoff=TYPO_SIMILARITY
-            )
-            digits = "".join(numbers(title))
-            same = (other for other, *_ in close if re.sub(r"\D", "", other) == digits)
-            name = self.names.get(next(same, ""))
-        if name:
+        key = title_key(title)
+        if name := self.names.get("".join(words(title))) or self.names.get(key):
             return name.dated(year) if year else name.items[0]
-        spans = self.spans(text)  # such as "Up 2009" or "1. Up"
-        if len(spans) == 1 and not any(
-            map(str.isalpha, text[: spans[0].start] + text[spans[0].end :])
-        ):
-            return spans[0].item
+        for start, end, item in self.spans(text)[:1]:  # such as "Up, 2009" or "1. Up"
+            if not any(map(str.isalpha, text[:start] + text[end:])):
+                return item
+        close = process.extract(key, self._keys, scorer=fuzz.ratio, score_cutoff=TYPO_SIMILARITY)
+        for other, *_ in close:
+            if re.sub(r"\D", "", other) == "".join(numbers(title)) and (name := self.names[other]):
+                return name.dated(year) if year else name.items[0]
         return None
 
     @cached_property
@@ -158,71 +176,21 @@ class Linker:
         return [key for key, name in self.names.items() if name]
 
 
-def _mention(
-    text: str,
-    parts: list[str],
-    folded: list[str],
-    first: int,
-    stop: int,
-    name: _Name,
-    follows: bool,
-) -> Span | None:
-    """The mention in words `first` to `stop`, if there is one. `follows` another just before it."""
-    before, after = parts[2 * first], parts[2 * stop]
-    written = parts[2 * first + 1 : 2 * stop : 2]
-    start = sum(map(len, parts[: 2 * first + 1]))
-    end = start + sum(map(len, parts[2 * first + 1 : 2 * stop]))
-    previous = folded[first - 1] if first else ""
-    following = folded[stop] if stop < len(folded) else ""
-    if (first and before in "'’-") or (following and after in "'’-" and following != "s"):
-        return None  # part of a word
-    capital = written[0][0].isupper()
-    # "Hanks" in "Tom Hanks", or the tail of a title that the catalog lacks.
-    if capital and before == " " and not follows and _inside_name(parts, folded, first):
-        return None
-
-    item, evidence = name.items[0], name.weight
-    if year := _YEAR_AFTER.match(text, end):
-        dated = name.dated(int(year[1] or year[2]))
-        if year[1]:
-            end = year.end() if text[end] not in _MARKS else end
-            return Span(start, end, dated) if dated else None
-        if dated:
-            item, evidence = dated, evidence + 2
-            end = year.end() if text[end] not in _MARKS else end
-    elif len(previous) == 4 and previous.isdecimal() and (dated := name.dated(int(previous))):
-        item, evidence = dated, evidence + 2
-    elif _SEQUEL.match(text, end) or (capital and _GOES_ON.match(text, end)):
-        return None
-
-    capitals = sum(word[0].isupper() and word != "I" for word in written)
-    if _OPENS.search(text, max(0, start - 5), start) and _CLOSES.match(text, end):
-        evidence += 4 if capital or not written[0].isalpha() else 2
-    elif _LIST_ITEM.search(text, max(0, start - 8), start) and _ENDS_ITEM.match(text, end):
-        evidence += 3.5
-    elif capital and written[0] != "I" and (not first or _STARTS_SENTENCE.search(before)):
-        capitals -= 1  # any sentence starts with one
-    if capitals and not text.isupper():
-        evidence += 2.5 if capitals == 1 else 3.5
-    elif not capital and not text.islower():
-        evidence -= 1
-    if previous in _LISTS["before"] or (follows and (previous in ("and", "or") or "," in before)):
-        evidence += 1.5
-    elif previous in _LISTS["determiner"] and before == " " and not capital:
-        evidence -= 1.5
-    if following in _LISTS["after"] and after == " ":
-        evidence += 1
-    if len(written) != name.length and len(written) > 1 and not capitals:
-        evidence -= 1
-    return Span(start, end, item) if evidence >= ENOUGH else None
+def _dated(folded: list[str], word: int) -> bool:
+    return word < len(folded) and folded[word].isdecimal()
 
 
-def _inside_name(parts: list[str], folded: list[str], first: int) -> bool:
-    if first > 1 and folded[first - 1] == "the" and folded[first - 2] == "of":
-        first -= 1
-    if first > 1 and folded[first - 1] == "of" and parts[2 * first - 2] == " ":
-        first -= 1
-    if not first or not parts[2 * first - 1].istitle() or folded[first - 1] in ("i", "the"):
-        return False
-    opens_sentence = first == 1 or _STARTS_SENTENCE.search(parts[2 * first - 2])
-    return not (opens_sentence and _WEIGHTS.get(folded[first - 1], RARE) < 2)
+def people_of(item: Item) -> list[str]:
+    roles = ("director", "star", "writer", "author", "artist")
+    return [name for role in roles for name in item.facts.get(role, ()) if " " in name]
+
+
+def _priors(ranked: Sequence[Item]) -> list[float]:
+    """The best-known items get the benefit of the doubt, and the less-known half lose it."""
+    counts = [item.popularity for item in ranked] or [0]
+    famous, median = counts[len(counts) // 40], counts[len(counts) // 2]
+    known = counts[: max(len(counts) // 10, SMALL_CATALOG)][-1]
+    return [
+        1.0 if count > famous else 0.5 if count >= known else 0.0 if count >= median else -0.5
+        for count in counts[: len(ranked)]
+    ]

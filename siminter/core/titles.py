@@ -58,14 +58,13 @@ def parse_title(name: str) -> tuple[str, int | None]:
     return title, year
 
 
-def short_forms(title: str) -> Iterator[list[str]]:
-    """The words of each shorter name that people use for a title."""
-    whole = words(title)
+def short_forms(title: str, whole: list[str]) -> Iterator[list[str]]:
+    """The words of each shorter name that people use for a title, whose words are `whole`."""
     forms = [whole]
     if len(parts := _SUBTITLE.split(title)) > 1:
         forms += [words(parts[0])]
         if len(subtitle := words(parts[-1])) > 1 and subtitle[0] not in _INSTALMENTS:
-            forms += [subtitle]
+            forms += [subtitle] + [forms[1] + subtitle] * (len(parts) > 2)
     for form in forms:
         if not _INSTALMENTS.isdisjoint(form[1:-1]):
             forms += [[word for word in form if word not in _INSTALMENTS]]

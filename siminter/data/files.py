@@ -119,8 +119,9 @@ def download(url: str, sha256: str | None) -> Path:
     try:
         return Path(pooch.retrieve(url, sha256, name, folder))
     except (OSError, ValueError) as error:
-        wrong = isinstance(error, ValueError)
-        cause = "it does not match its checksum" if wrong else type(error).__name__
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"HTTP {status}" if status else type(error).__name__
+        cause = cause if isinstance(error, OSError) else "it does not match its checksum"
         raise InputError(
             f"Cannot download {url} ({cause}). Try again, or fetch the data set yourself and set "
             "data.path to its folder or zip."

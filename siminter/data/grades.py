@@ -129,7 +129,10 @@ def _time(cell: str) -> float:
 
 
 def _cached(key: str) -> Ratings | None:
-    with suppress(OSError, BadZipFile), np.load(cache_folder() / f"ratings-{key}.npz") as saved:
+    with (
+        suppress(OSError, EOFError, ValueError, BadZipFile),
+        np.load(cache_folder() / f"ratings-{key}.npz") as saved,
+    ):
         columns = {field.name: saved[field.name] for field in fields(Ratings)}
         return Ratings(tuple(columns.pop("users").tolist()), **columns)
     return None

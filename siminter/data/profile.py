@@ -13,6 +13,7 @@ from pydantic import Field, NonNegativeInt, field_validator
 
 from siminter.core.hashing import seed_from
 from siminter.core.history import Dialogue, History, Item, Profile, ReferenceStyle, Statistics
+from siminter.core.linking import people_of
 from siminter.core.options import Options
 from siminter.core.records import USER
 from siminter.core.titles import words
@@ -35,9 +36,9 @@ class ProfileOptions(Options):
     unseen: NonNegativeInt = 6
     turns: NonNegativeInt = 10
     """The most turns that a prompt shows of one real conversation."""
-    pickiness_bands: tuple[float, float, float, float] = (0.05, 0.10, 0.20, 0.35)
+    pickiness_bands: tuple[float, float, float, float] = (0.05, 0.12, 0.25, 0.40)
     """The rejection rates at which pickiness becomes 2, 3, 4 and 5."""
-    pickiness_prior: float = Field(10, ge=0)
+    pickiness_prior: float = Field(5, ge=0)
     """How many suggestions at the population's rejection rate are added to a user's own."""
 
     @field_validator("pickiness_bands")
@@ -148,13 +149,7 @@ class Profiler:
 
     @cached_property
     def _people(self) -> set[str]:
-        names = {
-            name
-            for item in self.catalog
-            for fact in ("director", "star", "writer", "author", "artist")
-            for name in item.facts.get(fact, ())
-        }
-        return {"".join(words(name)) for name in names if " " in name}
+        return {"".join(words(name)) for item in self.catalog for name in people_of(item)}
 
 
 def _said(dialogue: Dialogue) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote
 
 from siminter.core.catalog import Catalog
 from siminter.core.domain import Domain
@@ -168,7 +169,7 @@ def _read_catalog(raws: list[_Raw], films: File | None, facts: File | None) -> C
 
 
 def _item(id: str, name: str, mentions: int, facts: dict[str, Any]) -> Item:
-    title, year = parse_title(html.unescape(name))
+    title, year = parse_title(unquote(html.unescape(name)))  # "Why Him%3F"
     return Item(
         id=id,
         title=title,
