@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 # uv installs in seconds what takes pip minutes.
-INSTALL := $(BIN)/uv pip install --quiet --python .venv --constraint requirements/pins.txt
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraint requirements/pins.txt
 
 .PHONY: demo test lint pins
 

@@ -152,7 +152,9 @@ class Role(BaseChatAgent, Generic[T]):
     @property
     def profile(self) -> Profile:
         if self.seat.profile is None:
-            raise AttributeError(f"the seat of {type(self).__name__} may not see the user's profile")
+            raise AttributeError(
+                f"the seat of {type(self).__name__} may not see the user's profile"
+            )
         return self.seat.profile
 
     @contextmanager

@@ -3,6 +3,7 @@
 import importlib
 import logging
 import pkgutil
+import signal
 import sys
 
 import typer
@@ -38,6 +39,8 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    # A scheduler's polite kill is as good as Ctrl-C.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     log.addHandler(_Stderr())
     log.setLevel(logging.INFO)
     try:

@@ -11,10 +11,10 @@ from rich.text import Text
 from siminter.cli.progress import describe, duration
 from siminter.core.records import CRS, INTERVIEWER, Turn
 from siminter.core.terminal import plain
-from siminter.orchestrator.launch import Hooks
+from siminter.store.hooks import Hooks
 from siminter.store.manifest import Pulse
 from siminter.store.queue import Job
-from siminter.workflows.run import Outcome
+from siminter.workflows.outcome import Outcome
 
 SMALL_STUDY = 16  # up to this many conversations, their turns can be followed by eye
 LOG_SECONDS = 15
@@ -23,8 +23,8 @@ LOG_SECONDS = 15
 class Display:
     """A progress bar on a terminal, and a line now and then in a log."""
 
-    def __init__(self, turns: bool | None = None) -> None:
-        self._turns = turns
+    def __init__(self, turns: bool | None = None, noun: str = "conversations") -> None:
+        self._turns, self._noun = turns, noun
         self._console = Console(stderr=True, highlight=False)
         self._bar = Progress(
             BarColumn(bar_width=24),
@@ -62,7 +62,7 @@ class Display:
             self._turns = total <= SMALL_STUDY
         if pulse.state != "running":
             return self._bar.stop()
-        parts = [f"conversations in {duration(pulse.time - pulse.started)}"]
+        parts = [f"{self._noun} in {duration(pulse.time - pulse.started)}"]
         if pulse.seconds_left:
             parts.append(f"about {duration(pulse.seconds_left)} left")
         for endpoint in pulse.endpoints:

@@ -42,9 +42,10 @@ def describe(progress: Progress) -> str:
     counts, verdicts = progress["conversations"], progress["verdicts"]
     lines = [
         f"{progress['state'].capitalize()}: {counts['completed']:,} of {counts['planned']:,} "
-        f"completed, {counts['failed']:,} failed. "
-        f"Spent: {progress['tokens']:,} tokens, {dollars(progress['usd'])}."
+        f"completed, {counts['failed']:,} failed."
     ]
+    if progress["tokens"]:
+        lines[0] += f" Spent: {progress['tokens']:,} tokens, {dollars(progress['usd'])}."
     if missing := verdicts["due"] - verdicts["given"]:
         lines.append(f"{missing:,} of {verdicts['due']:,} verdicts are missing.")
     if progress["seconds_left"] is not None:

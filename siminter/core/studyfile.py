@@ -7,11 +7,11 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import BaseModel, BeforeValidator, ValidationError, WithJsonSchema
+from pydantic_core import ErrorDetails, to_jsonable_python
 
 from siminter.core.errors import InputError
 
@@ -112,6 +112,15 @@ class StudyFile:
     def error(self, where: str, problem: str) -> InputError:
         return InputError(f"{self.name}: {where}: {problem}")
 
+    def written(self) -> dict[str, Any]:
+        """The settings as JSON. A class or function in a study built in code is given by name."""
+
+        def named(thing: Any) -> str:
+            thing = thing if hasattr(thing, "__qualname__") else type(thing)
+            return f"{thing.__module__}:{thing.__qualname__}"
+
+        return dict(to_jsonable_python(self.settings, fallback=named))
+
 
 def read_study(
     source: StudySource, overrides: Iterable[str] = (), defaults: Mapping[str, Any] = {}
@@ -172,6 +181,12 @@ def labelled(entries: object) -> dict[str, Any]:
             spec = spec or {}
             found[label] = {"type": label, **spec} if isinstance(spec, dict) else {"type": spec}
     return found
+
+
+Entries = Annotated[dict[str, dict[str, Any]], BeforeValidator(labelled), WithJsonSchema({})]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
+]
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -24,7 +24,7 @@ class Director:
         cast, writer = self.cast, self.writer
         profile = self.profiles.get(job.user)
         if profile and job.interview:
-            traits = await self._shared_traits(job.interview)
+            traits = await self.traits(job.interview)
             if isinstance(traits, Failure):
                 return writer.finish(job.id, None, failure=traits)
             profile = profile.model_copy(update={"traits": traits})
@@ -63,7 +63,7 @@ class Director:
         writer.finish(job.id, stage.notes, end_reason)
         return True
 
-    async def _shared_traits(self, interview: str) -> Traits | Failure:
+    async def traits(self, interview: str) -> Traits | Failure:
         """An interview is made once, however many conversations wait for it."""
         if interview not in self._traits:
             job = find_job(self.writer.db, interview)

@@ -3,9 +3,8 @@
 import asyncio
 import gc
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from siminter.core.errors import Halt
@@ -14,22 +13,15 @@ from siminter.core.progress import log
 from siminter.orchestrator.addresses import keep_addresses
 from siminter.orchestrator.cast import Cast, Member
 from siminter.orchestrator.director import Director
-from siminter.orchestrator.stage import OnTurn, Venue
+from siminter.orchestrator.stage import Venue
 from siminter.orchestrator.sweep import Sweep
+from siminter.store.hooks import Hooks
 from siminter.store.manifest import Pulse
 from siminter.store.progress import spending
 from siminter.store.queue import Queue
 from siminter.store.writer import COMMIT_SECONDS, Writer
 
 GRACE_SECONDS = 30  # for the calls in flight at an interruption, which are paid for already
-
-
-@dataclass(frozen=True)
-class Hooks:
-    """For a display. Both are called on the event loop, so they must be quick."""
-
-    on_turn: OnTurn | None = None
-    on_pulse: Callable[[Pulse, int, int], None] | None = None  # with units done, and to do
 
 
 class Launch:

@@ -1,11 +1,9 @@
 """Every unit of work that a study asks for, each keyed by all that shapes its result."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from importlib.metadata import version
 from itertools import product
 from typing import Any
-
-from pydantic_core import to_jsonable_python
 
 from siminter.core.hashing import digest
 from siminter.core.studyfile import suggest
@@ -73,7 +71,9 @@ class Plan:
         study = self.cast.study
         return sum(map(len, self.cells.values())) * len(study.openings) * study.repeats
 
-    def units(self) -> Iterator[Planned]:
+    def units(
+        self, users: Container[str] | None = None, repeats: int | None = None
+    ) -> Iterator[Planned]:
         """User by user, so that a stopped run has complete pairs."""
         cast, study = self.cast, self.cast.study
         scene = digest(
@@ -81,15 +81,17 @@ class Plan:
         )
         talkers = [one.key for seat, one in cast.interview.items() if seat != "enricher"]
         for user, profile in self.profiles.items():
+            if users is not None and user not in users:
+                continue
             person = digest(study.seed, self.dataset.key, profile.model_dump_json())
-            cells = [cell for cell, users in self.cells.items() if user in users]
+            cells = [cell for cell, own in self.cells.items() if user in own]
             interview = traits = None
             if any(cast.conditions[condition].cls.enriched for condition, _ in cells):
                 interview = digest(person, talkers)
                 traits = digest(interview, cast.interview["enricher"].key)
                 yield Planned(interview, "interview", user)
             for repeat, opening, (condition, crs) in product(
-                range(study.repeats), study.openings, cells
+                range(study.repeats if repeats is None else repeats), study.openings, cells
             ):
                 simulator = cast.conditions[condition]
                 source, known = (interview, traits) if simulator.cls.enriched else (None, None)
@@ -106,7 +108,7 @@ def manifest(cast: Cast, analysis: dict[str, Any]) -> Manifest:
     data = cast.dataset
     return Manifest(
         version=version("siminter"),
-        study=to_jsonable_python(cast.file.settings, fallback=_import_string),
+        study=cast.file.written(),
         seed=cast.study.seed,
         data=DataInfo(name=data.name, credit=data.credit, key=data.key, synthetic=data.synthetic),
         domain=cast.domain,
@@ -120,9 +122,3 @@ def manifest(cast: Cast, analysis: dict[str, Any]) -> Manifest:
         interview=infos(cast.interview),
         analysis=analysis,
     )
-
-
-def _import_string(thing: Any) -> str:
-    """How a class or function in a study built in code is written down."""
-    named = thing if hasattr(thing, "__qualname__") else type(thing)
-    return f"{named.__module__}:{named.__qualname__}"

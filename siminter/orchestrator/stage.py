@@ -1,7 +1,6 @@
 """Where one scene is played: it seats the actors, and stores each turn as it is spoken."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
@@ -11,12 +10,12 @@ from siminter.core.records import CRS, Note, Reply, Turn
 from siminter.llm.budget import Budget
 from siminter.orchestrator.actor import Actor
 from siminter.orchestrator.cast import Member
+from siminter.store.hooks import OnTurn
 from siminter.store.journal import Journal
 from siminter.store.queue import Job
 from siminter.store.writer import Writer
 
 T = TypeVar("T")
-OnTurn = Callable[[Job, Turn], None]
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,19 +3,22 @@
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, WithJsonSchema
+from pydantic import AfterValidator, Field, PositiveInt
 
 from siminter.agents.simulator import OPENINGS
 from siminter.core.options import Options
-from siminter.core.studyfile import StudyFile, StudySource, labelled, read_study, suggest
+from siminter.core.studyfile import (
+    Entries,
+    Names,
+    StudyFile,
+    StudySource,
+    labelled,
+    read_study,
+    suggest,
+)
 from siminter.data.profile import ProfileOptions
 from siminter.data.users import UserOptions
 from siminter.llm.budget import BudgetOptions
-
-Entries = Annotated[dict[str, dict[str, Any]], BeforeValidator(labelled), WithJsonSchema({})]
-Names = Annotated[
-    tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
-]
 
 
 def _known_openings(openings: tuple[str, ...]) -> tuple[str, ...]:

@@ -2,10 +2,8 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from siminter.core.errors import InputError
 from siminter.core.history import Profile
@@ -14,30 +12,14 @@ from siminter.core.studyfile import StudySource
 from siminter.evaluation.options import AnalysisOptions
 from siminter.orchestrator.addresses import check_addresses
 from siminter.orchestrator.cast import Cast
-from siminter.orchestrator.launch import Hooks, Launch
+from siminter.orchestrator.launch import Launch
 from siminter.orchestrator.plan import Plan, manifest
 from siminter.orchestrator.study import load_study
+from siminter.store.hooks import Hooks
 from siminter.store.manifest import ModelInfo
-from siminter.store.progress import Progress
 from siminter.store.reader import Reader
 from siminter.store.writer import Writer
-from siminter.workflows.status import status
-
-if TYPE_CHECKING:
-    from siminter.workflows.report import Report
-
-
-@dataclass(frozen=True)
-class Outcome:
-    folder: Path
-    progress: Progress
-    report: "Report"
-
-    @property
-    def complete(self) -> bool:
-        """Whether every conversation was held and judged."""
-        counts, verdicts = self.progress["conversations"], self.progress["verdicts"]
-        return counts["completed"] == counts["planned"] and verdicts["given"] == verdicts["due"]
+from siminter.workflows.outcome import Outcome, conclude
 
 
 async def run_async(
@@ -60,12 +42,14 @@ async def run_async(
     async with Cast(file, settings) as cast:
         plan = Plan(cast)
         await cast.identify(known_models(folder))
+        described = manifest(cast, analysis.model_dump(mode="json"))
+        analysis.check(file, described)
         with Writer(folder) as writer:
             if not same_system:
                 check_addresses(cast, writer)
             histories = plan.dataset.histories
             writer.plan(
-                manifest(cast, analysis.model_dump(mode="json")),
+                described,
                 plan.units(),
                 plan.dataset.catalog.items,
                 ((profile, histories[user]) for user, profile in plan.profiles.items()),
@@ -106,13 +90,7 @@ async def carry_out(
 ) -> None:
     """Sweep a planned folder, and store beside the results all that a report needs."""
     await Launch(cast, profiles, writer, hooks or Hooks(), retry_failed).run()
-    # Imported late, as in `conclude`: the first model call should not wait for scipy.
+    # Imported late: the first model call should not wait for it.
     from siminter.workflows.attach import attach
 
     await asyncio.to_thread(attach, writer, cast.dataset, analysis)
-
-
-async def conclude(folder: Path) -> Outcome:
-    from siminter.workflows.report import report
-
-    return Outcome(folder, status(folder), await asyncio.to_thread(report, folder))

@@ -1,4 +1,3 @@
-import signal
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -31,8 +30,6 @@ def command(
     from siminter.cli.display import Display, conclude
     from siminter.workflows.run import run
 
-    # A scheduler's polite kill is as good as Ctrl-C.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with ExitStack() as stack:
         if web:
             from siminter.workflows.watch import watching
