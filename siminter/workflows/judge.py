@@ -50,6 +50,8 @@ async def judge_async(
     file, settings = load_study(study, overrides)
     analysis = file.validate(AnalysisOptions, settings.analysis, "analysis")
     async with Cast(file, _judges_only(file, settings)) as cast:
+        if len(cast.judges) < len(settings.judges):
+            analysis = analysis.model_copy(update={"audit_filter": False})
         dataset = data_source(file, settings.data).load()
         found = {
             label: _read(path, dataset, settings) for label, path in _labelled(sources).items()
@@ -58,10 +60,12 @@ async def judge_async(
         conversations = {one.id: one for one in adopt(found, dataset, settings.seed, sample)}
         cast.prepare(dataset)
         await cast.identify(known_models(folder))
+        described = manifest(cast, analysis.model_dump(mode="json"))
+        analysis.check(file, described)
         with Writer(folder) as writer:
             if not same_system:
                 check_addresses(cast, writer)
-            _store(writer, manifest(cast, analysis.model_dump(mode="json")), conversations, dataset)
+            _store(writer, described, conversations, dataset)
             await carry_out(cast, {}, writer, analysis, hooks)
     return await conclude(folder)
 

@@ -97,9 +97,9 @@ async def test_a_template_fills_the_body_query_and_headers(monkeypatch):
 async def test_items_beside_the_text_are_linked_and_shown(paths):
     cards = [{"title": item.name, "id": int(item.id)} for item in (FIRST, SECOND)]
     answer = {"text": f"Try {FIRST.title}.", "cards": cards, "done": True}
-    async with serving("http", always(answer)) as (_, spec):
-        async with seated({**spec, "reply": {**paths, "end": "done"}}) as talk:
-            reply = await talk().say("Hello")
+    settings = {"reply": {**paths, "end": "done"}}
+    async with serving("http", always(answer)) as (_, spec), seated(spec | settings) as talk:
+        reply = await talk().say("Hello")
     assert reply.text == f"Try {FIRST.title}.\n- {SECOND.name}"
     assert reply.items == (FIRST.id, SECOND.id) and reply.end
 
