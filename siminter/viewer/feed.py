@@ -6,15 +6,16 @@ find part of a word.
 """
 
 from array import array
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple, Self
 
 from siminter.viewer.ledger import Ledger
 from siminter.viewer.queries import Queries, Said
 
 BLOCK = 1024
-_BETWEEN = b"\xff"  # never part of UTF-8, so no match runs from one turn into the next
+_END = b"\xff"  # never part of UTF-8, so no match runs from one turn into the next
 
 
 class Filter(NamedTuple):
@@ -38,13 +39,20 @@ class Filter(NamedTuple):
 class _Block(NamedTuple):
     ids: "array[int]"
     units: "array[int]"
+    starts: "array[int]"  # of each turn in `text`, and then its end
     text: bytes
 
     def matches(self, units: set[int], needle: bytes) -> list[int]:
-        if needle not in self.text or units.isdisjoint(self.units):
+        if units.isdisjoint(self.units):
             return []
-        rows = zip(self.ids, self.units, self.text.split(_BETWEEN), strict=True)
-        return [id_ for id_, unit, text in rows if unit in units and needle in text]
+        rows = self._holding(needle) if needle else range(len(self.ids))
+        return [self.ids[row] for row in rows if self.units[row] in units]
+
+    def _holding(self, needle: bytes) -> Iterator[int]:
+        following = 0
+        while (at := self.text.find(needle, self.starts[following])) >= 0:
+            following = bisect(self.starts, at, following)
+            yield following - 1
 
 
 def _fold(text: str) -> bytes:
@@ -118,7 +126,9 @@ class Feed:
     def _read(self, start: int, stop: int) -> _Block:
         rows = self._queries.texts(start, stop)
         ids, units, texts = zip(*rows, strict=True) if rows else ((), (), ())
-        return _Block(array("q", ids), array("q", units), _BETWEEN.join(map(_fold, texts)))
+        folded = [_fold(text) + _END for text in texts]
+        starts = array("q", accumulate(map(len, folded), initial=0))
+        return _Block(array("q", ids), array("q", units), starts, b"".join(folded))
 
 
 class Follower:

@@ -73,7 +73,9 @@ class Ledger:
         readers = manifest.judges | manifest.observers | manifest.interview
         self._readers = {role.key: (label, verdict_type(role)) for label, role in readers.items()}
         self._acceptance = next((a for a, b in self._readers.values() if b == "Acceptance"), None)
-        self._finished, self._verdict, self._fresh = 0.0, 0, 0.0
+        self._with_stances: set[int] = set()
+        self._decided_by_code: set[str] = set()
+        self._finished, self._turn, self._verdict, self._fresh = 0.0, 0, 0, 0.0
         self.refresh()
 
     def having(self, name: str, value: str) -> set[int]:
@@ -83,20 +85,43 @@ class Ledger:
         if time.monotonic() < self._fresh:
             return
         queries = self._queries
+        # The verdicts are read outside the snapshot, for they may be many, but only up to its end.
         with queries.snapshot():
             moved = queries.running() ^ self.having("outcome", "running")
             states = [*queries.states(moved), *queries.finished_since(self._finished)]
+            decided = queries.with_stances(self._turn) & self.units.keys()
+            self._turn, last_verdict = queries.last_turn(), queries.last_verdict()
+        self._decide(decided)
         for state in states:
             if state.unit in self.units:
                 self._move(self.units[state.unit], state)
         # Never later than now: a clock that was set back would hide what finishes meanwhile.
         self._finished = min(time.time(), max([self._finished, *(s.finished or 0 for s in states)]))
-        while verdicts := queries.verdicts_after(self._verdict):
-            self._verdict = verdicts[-1][0]
-            for _, number, part, value, failure in verdicts:
-                if number in self.units and part in self._readers:
-                    self._judge(self.units[number], *self._readers[part], value, failure)
-        self._fresh = time.monotonic() + FRESH_SECONDS
+        for number, part, value, failure in queries.verdicts(self._verdict, last_verdict):
+            if number in self.units and part in self._readers:
+                self._judge(self.units[number], *self._readers[part], value, failure)
+        self._verdict, self._fresh = last_verdict, time.monotonic() + FRESH_SECONDS
+
+    def _decide(self, units: set[int]) -> None:
+        """Note the units that hold stances. With no judge, only their conditions have outcomes."""
+        self._with_stances |= units
+        if self._acceptance is None:
+            for condition in {self.units[n].condition for n in units} - self._decided_by_code:
+                self._decided_by_code.add(condition)
+                for number in self.having("condition", condition) & self.having(
+                    "outcome", "completed"
+                ):
+                    self._settle(self.units[number], [])
+
+    def _settle(self, unit: Unit, reactions: list[dict[str, Any]]) -> None:
+        """As in the report, code's verdict on an item stands, and the judge's on every other."""
+        stances = self._queries.stances(unit.number) if unit.number in self._with_stances else []
+        decided = {stance["item"] for stance in stances}
+        accepted = any(stance["accepted"] for stance in stances) or any(
+            one["outcome"] == "accepted" and one["item"] not in decided for one in reactions
+        )
+        self.tagged["outcome"]["accepted" if accepted else "unaccepted"].add(unit.number)
+        self.results[_cell(unit)][SUCCESS][unit.number] = accepted
 
     def _move(self, unit: Unit, state: State) -> None:
         before, self.status[unit.number] = self.status[unit.number], state.status
@@ -106,6 +131,8 @@ class Ledger:
         self.tagged["outcome"][before].discard(unit.number)
         self.tagged["outcome"][state.status].add(unit.number)
         self._blame(unit, unit.kind, state.failure if state.status == "failed" else None)
+        if state.status == "completed" and unit.condition in self._decided_by_code:
+            self._settle(unit, [])
         if unit.kind == "interview" and state.status in ("completed", "failed"):
             attempts = (self._queries.result(unit.number) or {}).get("attempts", ())
             audits = [attempt["audit"] for attempt in attempts if attempt["audit"]]
@@ -119,9 +146,7 @@ class Ledger:
             return
         verdict, results = orjson.loads(value), self.results[_cell(unit)]
         if label == self._acceptance:
-            accepted = any(reaction["outcome"] == "accepted" for reaction in verdict["reactions"])
-            self.tagged["outcome"]["accepted" if accepted else "unaccepted"].add(unit.number)
-            results[SUCCESS][unit.number] = accepted
+            self._settle(unit, verdict["reactions"])
         elif record == "ConversationAudit":
             self._flag(unit, [finding["kind"] for finding in verdict["findings"]])
             flagged = Measure(f"Flagged by {label}", share=True)

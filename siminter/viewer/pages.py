@@ -4,6 +4,7 @@ A page is an endless generator, stepped a few times a second while a browser wan
 yields the view's data, or None when nothing has changed.
 """
 
+import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,7 +13,8 @@ from typing import Any
 
 from siminter.core.errors import InputError
 from siminter.core.interview import Attempt, Traits
-from siminter.store.reader import Enrichment, read_turns
+from siminter.core.records import Turn
+from siminter.store.reader import Enrichment
 from siminter.viewer.feed import BLOCK, Filter, Follower
 from siminter.viewer.ledger import verdict_type
 from siminter.viewer.marks import claim_turns, conversation_marks, interview_marks, mark_turns
@@ -35,9 +37,11 @@ def overview_page(run: Run, _: Params) -> Page:
     while True:
         # A place on the wall is kept until its conversation ends, so that it can be read.
         running = run.ledger.having("outcome", "running")
-        fresh = (unit for unit in running if unit not in wall)
-        wall = [unit if unit in running else next(fresh, unit) for unit in wall]
-        wall += islice(fresh, WALL - len(wall))
+        if len(wall) < WALL or not running.issuperset(wall):
+            others = list(running.difference(wall))
+            fresh = iter(random.sample(others, min(WALL, len(others))))
+            wall = [unit if unit in running else next(fresh, unit) for unit in wall]
+            wall += islice(fresh, WALL - len(wall))
         before, ids = ids, run.queries.turn_ids(wall)
         if stale := time.monotonic() >= due:
             due, figures = time.monotonic() + 1, overview(run)
@@ -46,7 +50,11 @@ def overview_page(run: Run, _: Params) -> Page:
             continue
         turns = run.queries.turns(ids)
         talks = [
-            {"unit": run.ledger.units[n], "turns": [t for t in turns if t.unit == n][-WALL_TURNS:]}
+            {
+                "unit": run.ledger.units[n],
+                "status": run.ledger.status[n],
+                "turns": [t for t in turns if t.unit == n][-WALL_TURNS:],
+            }
             for n in wall
         ]
         yield {"overview": figures, "wall": talks}
@@ -214,7 +222,10 @@ def _interview(run: Run, found: Enrichment) -> Json:
     if found.interview and found.interview.attempts:
         attempts = found.interview.attempts
     else:
-        turns = read_turns(run.queries.db, run.ledger.by_id[found.id].number)
+        # Until it ends there are only its turns, and each attempt counts them from 0.
+        said = run.queries.turns(run.queries.turn_ids([run.ledger.by_id[found.id].number]))
+        latest = said[-1 - said[-1].position :] if said else ()
+        turns = tuple(Turn(speaker=turn.speaker, text=turn.text) for turn in latest)
         attempts = (Attempt(turns=turns, audit=None),)
     traits = found.traits or Traits()
     return {

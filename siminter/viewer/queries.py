@@ -1,6 +1,6 @@
 """All of the viewer's SQL. Rows are fetched whole: an open cursor would block checkpoints."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import orjson
@@ -8,6 +8,7 @@ import orjson
 from siminter.core.history import Item, Profile
 from siminter.store.reader import Reader
 
+_PAGE = 5000
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _STATE = "SELECT id, status, finished, failure FROM units"
 
@@ -75,13 +76,26 @@ class Queries(Reader):
             self._all("SELECT result FROM units WHERE id = ?", unit)[0][0] or "null"
         )
 
-    def verdicts_after(self, row: int) -> list[tuple[int, int, str, str | None, str | None]]:
-        """The next verdicts, each with its row number. One that is replaced gets a new number."""
-        query = "SELECT rowid, unit, part, value, failure FROM verdicts WHERE rowid > ?"
-        return self._all(f"{query} ORDER BY rowid LIMIT 5000", row)
+    def last_verdict(self) -> int:
+        """Verdicts have row numbers, and one that is replaced gets a new one."""
+        return self._all("SELECT max(rowid) FROM verdicts")[0][0] or 0
+
+    def verdicts(self, after: int, last: int) -> Iterator[tuple[int, str, str | None, str | None]]:
+        query = "SELECT unit, part, value, failure FROM verdicts WHERE rowid > ? AND rowid <= ?"
+        for start in range(after, last, _PAGE):
+            yield from self._all(query, start, min(start + _PAGE, last))
 
     def last_turn(self) -> int:
         return self._all("SELECT max(id) FROM turns")[0][0] or 0
+
+    def with_stances(self, after: int) -> set[int]:
+        """The units in which code has given a verdict on an item since this turn."""
+        query = "SELECT unit FROM turns WHERE id > ? AND stances IS NOT NULL"
+        return {unit for (unit,) in self._all(query, after)}
+
+    def stances(self, unit: int) -> list[dict[str, Any]]:
+        query = "SELECT stances FROM turns WHERE unit = ? AND stances IS NOT NULL"
+        return [stance for (stored,) in self._all(query, unit) for stance in orjson.loads(stored)]
 
     def texts(self, start: int, stop: int) -> list[tuple[int, int, str]]:
         return self._all("SELECT id, unit, text FROM turns WHERE id >= ? AND id < ?", start, stop)

@@ -33,7 +33,7 @@ KEEP_UP_SECONDS = 2
 
 
 def _plain(value: Any) -> object:
-    return value.model_dump() if isinstance(value, BaseModel) else value._asdict()
+    return dict(value) if isinstance(value, BaseModel) else value._asdict()
 
 
 def _updates(watched: Watched, view: str, params: Params) -> Iterator[bytes | None]:
@@ -46,7 +46,7 @@ def _updates(watched: Watched, view: str, params: Params) -> Iterator[bytes | No
             before, run = run, watched.current()
             was, header = header, status(run)
             if header != was:
-                message["status"] = {**header.model_dump(), "name": watched.folder.resolve().name}
+                message["status"] = {**dict(header), "name": watched.folder.resolve().name}
             if run is not before:
                 steps = iter(())  # until this launch's page is known to exist
                 steps = PAGES[view](run, params) if run else steps

@@ -56,11 +56,12 @@ def _results(cell: Cell) -> list[str]:
 
 def lines(watched: Watched, keep: Filter) -> Iterator[str]:
     """Every matching turn as a line of tab-separated fields, until the run ends; then the grid."""
-    run, follower, cursor, over = None, None, 0, False
+    run: Run | None = None
+    follower, cursor, over = None, 0, False
     while True:
         before, run = run, watched.current()
         if run is not before:
-            follower = run and Follower(run.feed, keep, cursor)
+            follower = Follower(run.feed, keep, cursor) if run else None
         if run and follower:
             last = run.queries.last_turn()
             for stop in (*range(cursor + BLOCK, last, BLOCK), last + 1):

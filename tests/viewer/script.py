@@ -64,6 +64,7 @@ class Script(Writer):
         conditions=("full", "plain"),
         crs=("chat", "popular"),
         openings=("mood",),
+        judges=tuple(JUDGES),
     ):
         super().__init__(folder)
         manifest = Manifest(
@@ -74,7 +75,7 @@ class Script(Writer):
             openings=openings,
             conditions={name: role(name) for name in conditions},
             crs={name: role(name) for name in crs},
-            judges={label: role(label, record) for label, record in JUDGES.items()},
+            judges={label: role(label, JUDGES[label]) for label in judges},
             interview={"enricher": role("enricher")},
         )
         units = [Planned(user, "interview", user) for user in users]
@@ -91,7 +92,7 @@ class Script(Writer):
         )
         self.commit()
 
-    def say(self, unit, *texts, commit=True):
+    def say(self, unit, *texts):
         """Each text is a turn, the speakers alternating."""
         if unit not in self.said:
             self.start(self.number[unit], again=True)
@@ -101,8 +102,7 @@ class Script(Writer):
             items = tuple(item.id for item in (HEAT, UP) if item.title in text)
             said.append(Turn(speaker=speakers[len(said) % 2], text=text, items=items, seconds=0.4))
             self.turn(self.number[unit], len(said) - 1, said[-1])
-        if commit:
-            self.commit()
+        self.commit()
 
     def end(self, unit, result=None, failure=None, **verdicts):
         self.finish(self.number[unit], result, "termination", failure)

@@ -1,7 +1,7 @@
 import shutil
 import time
 
-from siminter.core.records import Failure
+from siminter.core.records import Failure, Stance, Turn
 from siminter.store.journal import Journal, Usage
 from siminter.store.progress import read_progress
 from siminter.viewer.overview import overview, status
@@ -37,6 +37,29 @@ def test_a_failure_goes_when_its_retry_succeeds(script, watched):
     script.end(ANN, manners=Manners(polite=False))
     assert overview(watched.current()).failures == ()
     assert results(watched) == {"manners.polite": (0, 1)}
+
+
+def stance(script, unit, accepted):
+    stances = [Stance(item="1", accepted=accepted, source="looked_up")]
+    script.turn(script.number[unit], 0, Turn(speaker="user", text="Hm.", stances=stances))
+    script.commit()
+
+
+def test_a_verdict_by_code_stands_over_the_judges(script, watched):
+    script.say(ANN)
+    stance(script, ANN, accepted=False)
+    script.judged(ANN, accepted=True)
+    assert results(watched)["Success"] == (0, 1)
+
+
+def test_with_no_judge_only_a_condition_decided_by_code_has_a_success_rate(tmp_path, watched):
+    with Script(tmp_path / "run", judges=()) as script:
+        script.say(ANN, "Nothing was offered")
+        script.end(ANN)
+        assert results(watched) == {}
+        stance(script, BOB, accepted=True)
+        script.end(BOB)
+        assert results(watched) == {"Success": (0.5, 2)}
 
 
 def test_a_silent_writer_is_called_killed(script, watched):

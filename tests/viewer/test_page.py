@@ -68,6 +68,7 @@ async def test_the_overview_follows_a_run_from_before_its_start(page, url, tmp_p
         for text in ("$0.0042 of $5.00", "10 min", "480 of 500", "crs: timeout", "Still talking"):
             await expect(main).to_contain_text(text)
         await expect(page.locator("#notices")).to_have_text("Waiting. gpt: the request limit")
+        await expect(main.get_by_role("row", name="crs: timeout")).to_contain_text("bob")
         await page.get_by_role("link", name="crs: timeout").click()
         await expect(page.locator(".said")).to_have_text(["Hello?"])
         script.pulse("finished")

@@ -12,7 +12,7 @@ function message(turn, items, n, isTarget) {
   return h(
     "li",
     { class: classes.filter(Boolean).join(" "), tabindex: -1, "data-stop": true },
-    h("div.who", h("b", speakerName(turn.speaker)), ` ${n + 1}${seconds}`, turn.dropped && " · dropped"),
+    h("div.who", h("b", speakerName(turn.speaker)), ` #${n + 1}${seconds}`, turn.dropped && " · dropped"),
     h("div.bubble", { dir: "auto" }, turn.pieces.map((one) => piece(one, turn.marks, items))),
     h(
       "div.marks",

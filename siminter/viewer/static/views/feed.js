@@ -73,7 +73,7 @@ function row([id, position, speaker, text, key, kind, user, condition, crs, open
     `a.turn.${side(speaker)}`,
     { href: unitHref({ id: key, kind, user }, position), "data-key": `${id} ${search}`, "data-stop": true },
     h("span.where", h("b", user), " ", where),
-    h("span.who", h("b", speakerName(speaker)), ` ${position + 1}`),
+    h("span.who", h("b", speakerName(speaker)), ` #${position + 1}`),
     h("span.said", { dir: "auto" }, highlight(text, search)),
   );
 }

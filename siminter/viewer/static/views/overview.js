@@ -1,6 +1,6 @@
 import { h } from "../dom.js";
 import { capital, compact, count, decimal, duration, percent, plural, usd, words } from "../format.js";
-import { bar, card, href, progressBar, side, speakerName, table, unitHref } from "../parts.js";
+import { badge, bar, card, href, progressBar, side, speakerName, table, unitHref } from "../parts.js";
 
 export const overview = () => ({ overview: run, wall }, status) => {
   const live = status.state === "running";
@@ -61,14 +61,16 @@ const caveat = ({ caveats }) => [
 ];
 
 function grid({ conditions, crs: systems, cells }) {
+  const find = (crs, name) => cells.find((one) => one.crs === crs && one.condition === name);
   const row = (crs) =>
     h(
       "tr",
       h("th", { scope: "row" }, crs),
-      conditions.map((name) => h("td", cell(cells.find((c) => c.crs === crs && c.condition === name)))),
+      conditions.map((name) => h("td", { "data-condition": name }, cell(find(crs, name)))),
     );
   const head = h("tr", h("td"), conditions.map((name) => h("th", { scope: "col" }, name)));
-  return h("div.scroll", h("table.grid", h("thead", head), h("tbody", systems.map(row))));
+  const style = `--columns: ${conditions.length}`;
+  return h("div.scroll", h("table.grid", { style }, h("thead", head), h("tbody", systems.map(row))));
 }
 
 function cell(found) {
@@ -87,17 +89,18 @@ function cell(found) {
 
 function more({ progress }) {
   const running = Object.values(progress).reduce((sum, kind) => sum + kind.running, 0);
-  return h("a", { href: href("feed") }, `Follow all ${count(running)}`);
+  return h("a", { href: href("feed") }, running ? `Follow all ${count(running)}` : "Feed");
 }
 
-function glimpse({ unit, turns }) {
-  const where = unit.kind === "conversation" ? `${unit.crs} · ${unit.condition}` : unit.kind;
+function glimpse({ unit, status, turns }) {
+  const where = unit.kind === "conversation" ? `${unit.crs} · ${unit.condition} · ${unit.opening}` : unit.kind;
+  const state = status === "running" ? h("span", `turn ${turns.at(-1).position + 1}`) : badge(status);
   const line = ({ speaker, text }) =>
     h(`span.bubble.${side(speaker)}`, { dir: "auto", title: speakerName(speaker) }, h("span", text.slice(0, 300)));
   return h(
     "a.glimpse",
     { href: unitHref(unit), "data-stop": true },
-    h("span.where", h("b", unit.user), " ", where, h("span", `turn ${turns.at(-1).position + 1}`)),
+    h("span.where", h("b", unit.user), h("span", where), state),
     h("span.lines", turns.map(line)),
   );
 }
