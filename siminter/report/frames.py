@@ -80,7 +80,7 @@ class Run:
         return _frame(rows, [*CELL_COLUMNS, "observer", "turn", "text", "end", "values"])
 
     def verdicts(self, judge: str, each: str | None = None) -> pd.DataFrame:
-        """A row for each conversation that a judge has read, or for `each` entry of a list field."""
+        """A row for each conversation that a judge has read, or for `each` entry of a list."""
         if judge not in self.manifest.judges:
             raise InputError(f"There is no judge '{judge}'. {suggest(judge, self.manifest.judges)}")
         schema = self.manifest.judges[judge].output or {}

@@ -9,7 +9,7 @@ from siminter.core.errors import InputError
 from siminter.core.loop import wait_for
 from siminter.core.progress import log
 from siminter.core.records import Conversation
-from siminter.core.registry import component
+from siminter.core.registry import Component, component
 from siminter.core.studyfile import StudyFile, StudySource
 from siminter.data.dataset import Dataset, data_source
 from siminter.data.outside import adopt, between_people, read_outside
@@ -17,13 +17,14 @@ from siminter.data.users import select_users
 from siminter.evaluation.options import AnalysisOptions
 from siminter.orchestrator.addresses import check_addresses
 from siminter.orchestrator.cast import Cast
-from siminter.orchestrator.launch import Hooks
 from siminter.orchestrator.plan import manifest
 from siminter.orchestrator.study import Study, load_study
+from siminter.store.hooks import Hooks
 from siminter.store.manifest import Manifest, RoleInfo
 from siminter.store.reader import read_meta
 from siminter.store.writer import Planned, Writer
-from siminter.workflows.run import Outcome, carry_out, conclude, known_models
+from siminter.workflows.outcome import Outcome, conclude
+from siminter.workflows.run import carry_out, known_models
 
 OWN = "data"  # the source that is the data set's own dialogues, for the study's users
 _OUTSIDE = RoleInfo(type="outside", key="")
@@ -97,7 +98,8 @@ def judge(
 def _judges_only(file: StudyFile, study: Study) -> Study:
     judges = {}
     for label, spec in study.judges.items():
-        if component(file, "judge", Judge, label, spec, f"judges.{label}").cls.sees_profile:
+        found: Component[Judge] = component(file, "judge", Judge, label, spec, f"judges.{label}")
+        if found.cls.sees_profile:
             log.info(f"Leaving out '{label}': it needs a profile, and these dialogues have none.")
         else:
             judges[label] = spec
