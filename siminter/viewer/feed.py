@@ -36,6 +36,11 @@ class Filter(NamedTuple):
         return cls(*(values.get(name, "") for name in cls._fields))
 
 
+class Update(NamedTuple):
+    turns: list[Said]
+    afresh: bool  # they replace those given before
+
+
 class _Block(NamedTuple):
     ids: "array[int]"
     units: "array[int]"
@@ -92,6 +97,16 @@ class Feed:
         numbers = range(start // BLOCK, last // BLOCK + 1)
         ids = (id_ for found in self._scan(keep, numbers, last) for id_ in found)
         return self._fetch((id_ for id_ in ids if id_ > start), limit)
+
+    def tail(self, keep: Filter, size: int) -> Iterator[Update]:
+        """For ever: the newest `size` matching turns, and then at each step what has come since."""
+        while True:
+            last = self._queries.last_turn()
+            follower = Follower(self, keep, last)
+            yield Update(self.before(keep, last + 1, size), afresh=True)
+            # A reader who has fallen far behind gets the newest again, not all that went by.
+            while (last := self._queries.last_turn()) < follower.cursor + 4 * BLOCK:
+                yield Update(self._queries.turns(follower.news(last + 1)[-size:]), afresh=False)
 
     def between(self, keep: Filter, start: int, stop: int) -> list[int]:
         """The ids of the matching turns in a short range, read from the folder."""

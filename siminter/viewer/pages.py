@@ -1,7 +1,7 @@
 """What each view of the page is sent.
 
-A page is an endless generator, stepped a few times a second while a browser wants more. It
-yields the view's data, or None when nothing has changed.
+A page is a generator, stepped a few times a second while a browser wants more. It yields
+the view's data, or None when nothing has changed.
 """
 
 import random
@@ -15,7 +15,7 @@ from siminter.core.errors import InputError
 from siminter.core.interview import Attempt, Traits
 from siminter.core.records import Turn
 from siminter.store.reader import Enrichment
-from siminter.viewer.feed import BLOCK, Filter, Follower
+from siminter.viewer.feed import Filter
 from siminter.viewer.ledger import verdict_type
 from siminter.viewer.marks import claim_turns, conversation_marks, interview_marks, mark_turns
 from siminter.viewer.overview import overview, status
@@ -67,21 +67,13 @@ def feed_page(run: Run, params: Params) -> Page:
     def window(turns: list[Said]) -> Json:
         return {"turns": _rows(run, turns), "window": WINDOW, "choices": run.choices()}
 
-    if "before" in params or "after" in params:
-        if "before" in params:
-            yield window(feed.before(keep, _number(params, "before"), WINDOW))
-        else:
-            yield window(feed.after(keep, _number(params, "after"), WINDOW))
-        while True:
-            yield None
-    while True:
-        last = run.queries.last_turn()
-        follower = Follower(feed, keep, last)
-        yield window(feed.before(keep, last + 1, WINDOW))
-        # A browser that has fallen far behind is sent a new window, and not all that it missed.
-        while (last := run.queries.last_turn()) < follower.cursor + 4 * BLOCK:
-            ids = follower.news(last + 1)[-WINDOW:]
-            yield {"news": _rows(run, run.queries.turns(ids))} if ids else None
+    if "before" in params:
+        yield window(feed.before(keep, _number(params, "before"), WINDOW))
+    elif "after" in params:
+        yield window(feed.after(keep, _number(params, "after"), WINDOW))
+    else:
+        for turns, afresh in feed.tail(keep, WINDOW):
+            yield window(turns) if afresh else {"news": _rows(run, turns)} if turns else None
 
 
 def _rows(run: Run, turns: list[Said]) -> list[tuple[Any, ...]]:

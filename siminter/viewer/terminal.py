@@ -20,7 +20,7 @@ from rich.text import Text
 
 from siminter.core.errors import InputError
 from siminter.core.terminal import plain
-from siminter.viewer.feed import BLOCK, Filter, Follower
+from siminter.viewer.feed import BLOCK, Filter, Follower, Update
 from siminter.viewer.ledger import FRESH_SECONDS
 from siminter.viewer.overview import Cell, Overview, Progress, Status, overview, status
 from siminter.viewer.queries import Said, Unit
@@ -90,7 +90,8 @@ class Dashboard:
     def __init__(self, watched: Watched, keep: Filter) -> None:
         self._watched, self.keep = watched, keep
         self._run: Run | None = None
-        self._follower: Follower | None = None
+        self._following = keep  # a key may change `keep` in the middle of a drawing
+        self._tail: Iterator[Update] = iter(())
         self._turns: list[tuple[Said, Unit]] = []
         self._paused = False
         self._field: str | None = None  # the filter that is being typed
@@ -120,21 +121,19 @@ class Dashboard:
         return True
 
     def _filter(self, keep: Filter) -> None:
-        self.keep, self._follower, self._paused = keep, None, False
+        self.keep, self._paused = keep, False
 
-    def _follow(self, run: Run) -> None:
-        last = run.queries.last_turn()
-        if self._follower and run is self._run and last < self._follower.cursor + 4 * BLOCK:
-            turns = run.queries.turns(self._follower.news(last + 1)[-KEPT:])
-        else:
-            self._run, self._follower, self._turns = run, Follower(run.feed, self.keep, last), []
-            turns = run.feed.before(self.keep, last + 1, KEPT)
-        self._turns = [*self._turns, *((t, run.ledger.units[t.unit]) for t in turns)][-KEPT:]
+    def _follow(self, run: Run, keep: Filter) -> None:
+        if run is not self._run or keep != self._following:
+            self._run, self._following, self._tail = run, keep, run.feed.tail(keep, KEPT)
+        turns, afresh = next(self._tail, ([], False))
+        older = [] if afresh else self._turns
+        self._turns = [*older, *((turn, run.ledger.units[turn.unit]) for turn in turns)][-KEPT:]
 
     def draw(self, console: Console) -> RenderableType:
         run = self._watched.current()
         if run and not self._paused:
-            self._follow(run)
+            self._follow(run, self.keep)
         top = _summary(self._watched.folder.resolve().name, status(run), run and overview(run))
         options = console.options.update(height=None)
         # On a small screen the grid is cut short, so that the feed keeps a third of it.
@@ -157,7 +156,11 @@ class Dashboard:
         return Group(SegmentLines([*above, *rule, *below, *blank], new_lines=True), foot)
 
     def _turn(self, turn: Said, unit: Unit) -> Text:
-        where = f"{unit.crs}/{unit.condition}" if unit.kind == "conversation" else unit.kind
+        where = (
+            f"{unit.crs}/{unit.condition}/{unit.opening}"
+            if unit.kind == "conversation"
+            else unit.kind
+        )
         said = _text(turn.text[:1000])
         if self.keep.search:
             said.highlight_words([self.keep.search], "reverse", case_sensitive=False)
@@ -219,33 +222,27 @@ def _cell(cell: Cell) -> Text:
 
 def show(watched: Watched, keep: Filter) -> None:
     """Fill the terminal until `q` or Ctrl-C."""
-    console, dashboard = Console(), Dashboard(watched, keep)
-    turn, done = threading.Lock(), threading.Event()
+    console, dashboard, done = Console(), Dashboard(watched, keep), threading.Event()
 
     def paint() -> None:
-        with turn:
+        while not done.is_set():
             try:
                 view = dashboard.draw(console)
             except (InputError, sqlite3.DatabaseError) as error:
                 view = _text(f"{error} Press q to quit.", "red")
             # The terminal is raw while a key is awaited, so each line needs its carriage return.
             console.print(Control.home(), Screen(view, application_mode=True), end="")
-
-    def repaint() -> None:
-        while not done.wait(TICK_SECONDS):
-            paint()
+            done.wait(TICK_SECONDS)
 
     # Keys are read here and not in the thread, so that the terminal is restored on any exit.
     with console.screen(), ThreadPoolExecutor(1) as pool, suppress(EOFError):
-        paint()
-        painting = pool.submit(repaint)
+        painting = pool.submit(paint)
         try:
             while not painting.done():
-                typed = typer.getchar()
-                with turn:
-                    # An arrow key arrives as Escape and some letters.
-                    if not all(map(dashboard.press, "\x1b" if "\x1b" in typed else typed)):
-                        break
+                # An arrow key arrives as Escape and some letters, which are not keys.
+                typed, escape, _ = typer.getchar().partition("\x1b")
+                if not all(map(dashboard.press, typed + escape)):
+                    break
         finally:
             done.set()
         painting.result()
