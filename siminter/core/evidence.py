@@ -25,7 +25,7 @@ _WEIGHTS = {
         ("grammar", GRAMMAR),
     )
     for word in _LISTS[name]
-}
+} | dict.fromkeys(map(str, range(1900, 2040)), COMMON)
 _CUES = dict.fromkeys(_LISTS["opinion"], 1.5) | dict.fromkeys(_LISTS["offer"], 2.0)
 
 _OPENS = re.compile(rf"(?:^|[\s(\[:])[{MARKS}]+$")

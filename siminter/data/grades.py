@@ -17,7 +17,7 @@ from siminter.core.history import Item
 from siminter.data.dataset import Histories
 from siminter.data.files import cache_folder
 from siminter.data.ratings import DISLIKED, LIKED, NEITHER, Ratings
-from siminter.data.table import Parser, Row, Table, parse_number
+from siminter.data.table import Parser, Row, Table, clean, parse_number
 
 CACHED_FROM = 1_000_000  # rows; parsing takes about a second for each million
 
@@ -75,17 +75,17 @@ def _parse(table: Table, columns: Columns, scale: Scale, items: Sequence[Item]) 
         return grade
 
     def user_of(cell: str) -> int:
-        if not cell.strip():
+        if not (name := clean(cell)):
             raise ValueError("is empty.")
-        return users.setdefault(cell.strip(), len(users))
+        return users.setdefault(name, len(users))
 
     def item_of(cell: str) -> int:
-        if cell.strip() not in positions:
+        if (id := clean(cell)) not in positions:
             raise ValueError(
                 f"is {cell!r}, which is not in the table of items. Add it there; ids must match "
                 "to the letter, leading zeros too."
             )
-        return positions[cell.strip()]
+        return positions[id]
 
     parsers: dict[str, Parser] = {
         columns.rating: cache(grade_of),

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 import zipfile
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -35,6 +36,11 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 def column_key(name: str) -> str:
     """The same for "User ID", "user_id" and "userId"."""
     return "".join(filter(str.isalnum, name.casefold()))
+
+
+def clean(cell: str) -> str:
+    """One form for text that looks the same, despite split accents and no-break spaces."""
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
 
 
 class Row(NamedTuple):
@@ -123,7 +129,7 @@ class Table:
     def _rows(self, records: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
         width = len(self.header)
         for line, cells in records:
-            if line > self.header_line and any(cells := [cell.strip() for cell in cells]):
+            if line > self.header_line and any(cells := list(map(clean, cells))):
                 row = Row(self, line, cells)
                 if any(cells[width:]):
                     raise row.error(
@@ -140,7 +146,7 @@ class Table:
         found, nearest = [], (0, 0, [""])
         for layout in range(len(self._sheets) if self.workbook else len(DELIMITERS)):
             for line, cells in islice(self._records(layout, strict=False), HEADER_WITHIN):
-                names = [cell.strip() for cell in cells]
+                names = list(map(clean, cells))
                 shared = len(wanted.keys() & set(map(column_key, names)))
                 if shared == len(wanted):
                     found.append((layout, line, names))

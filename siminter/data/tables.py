@@ -9,6 +9,7 @@ from typing import Self
 
 from pydantic import field_validator, model_validator
 
+from siminter.core.errors import InputError
 from siminter.core.history import Dialogue, History, Item
 from siminter.core.options import Operational, Options, StudyPath
 from siminter.core.records import CRS, USER, Turn
@@ -160,6 +161,10 @@ class _Talk:
                 messages[user, row.required(names.dialogue)].append(
                     (SPEAKERS[speaker.lower()], text)
                 )
+        if not messages:
+            raise InputError(
+                f"{table.file} has no messages. Check it, or leave out data.dialogues."
+            )
         self.messages = list(messages.items())
         self.positions: dict[str, list[int]] = defaultdict(list)
         for position, (user, _) in enumerate(messages):

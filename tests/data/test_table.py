@@ -34,7 +34,8 @@ def read(path, content=None, **options):
         CLEAN.replace("item id,title", " ItemID , TITLE"),
         'My "best films, 2024\n\n' + CLEAN.replace("\n", "\n,,\n\n"),
         CLEAN.replace("\n", ",,\n"),
-        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", " ,\xa0"),
+        CLEAN.replace("é", "e\u0301"),
         CLEAN.replace("\n8", "\nitem id,title,score\n8"),
     ],
 )
