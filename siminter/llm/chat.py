@@ -1,19 +1,28 @@
 """A role's handle on its model: journalled, checked, and asked again when a reply is unusable."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from siminter.core.errors import UnitError
-from siminter.llm.model import Message, Model, Request, assistant, user
+from siminter.llm.model import Completion, Message, Model, Request, assistant, user
+from siminter.llm.schema import forms_of
 from siminter.store.journal import Journal
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 TRIES = 4
+SEEDS = 2**31
+ECHOED = 2000  # the most characters of an unusable reply that are shown back to the model
+_FLAWS = {
+    "truncated": "It was too long. Be much briefer.",
+    "refusal": "It was a refusal, but this is a harmless simulation for research.",
+    "empty": "It was empty.",
+}
 
 
 class Chat:
@@ -54,36 +63,62 @@ class Chat:
         return await self.call(request, output.model_validate_json)
 
     async def call(self, request: Request, parse: Callable[[str], T]) -> T:
-        journal, key = self.journal, 0
+        journal, key, asked = self.journal, 0, request.messages
         if journal:
-            key = journal.key(self.part, self.seed, request)
+            schema = request.schema and forms_of(request.schema).key
+            settings = (request.max_tokens, request.temperature, request.prefill, request.tools)
+            key = journal.key(self.part, self.seed, asked, schema, settings)
             if earlier := journal.recall(key):
                 self.seconds += earlier[1]
                 return parse(earlier[0])
-        request.seed = (self.seed + key) % 2**31
-        asked = request.messages
-        for _ in range(TRIES):
+        request.seed = (self.seed + key) % SEEDS
+        for tried in range(TRIES):
             self.pending += 1
             try:
                 reply = await self.model.complete(request)
             finally:
                 self.pending -= 1
-            problem = None
-            try:
-                if reply.finish == "length" or not reply.text.strip():
-                    raise ValueError("It was empty or cut off. Answer again, more briefly.")
-                result = parse(reply.text)
-            except ValueError as error:
-                problem = str(error)
+            reason = _flaw(reply)
+            problem = reason and _FLAWS[reason]
+            if problem is None:
+                try:
+                    result = parse(reply.text)
+                except ValueError as error:
+                    reason, problem = "malformed", _in_words(error)
             if journal:
                 call = (self.role, self.model.label, request.messages, reply.text, reply.usage)
                 journal.record(key, self.part, *call, reply.seconds, problem)
             if problem is None:
                 self.seconds += reply.seconds
                 return result
-            request.messages = [*asked, assistant(reply.text or "..."), user(problem)]
-            request.seed += 1
-        raise UnitError("model", "malformed", f"{TRIES} unusable replies to {self.role}: {problem}")
+            # An unchanged request would get the same reply. A reply that was cut off first gets
+            # more room and no remark, since a remark would change what the role says.
+            request = replace(request, seed=(request.seed + 1) % SEEDS)
+            if reason == "truncated":
+                request.max_tokens *= 2
+            if reason != "truncated" or tried:
+                note = f"[That reply cannot be used. {problem} Reply afresh, with no apology.]"
+                request.messages = [
+                    *asked,
+                    assistant(reply.text[:ECHOED].strip() or "..."),
+                    user(note),
+                ]
+        raise UnitError("model", str(reason), f"{TRIES} unusable replies to {self.role}. {problem}")
+
+
+def _flaw(reply: Completion) -> str | None:
+    if reply.finish == "length":
+        return "truncated"
+    if reply.finish == "refusal":
+        return "refusal"
+    return None if reply.text.strip() else "empty"
+
+
+def _in_words(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
+    found = error.errors()[:5]
+    return " ".join(f"{'.'.join(map(str, e['loc'])) or 'It'}: {e['msg']}." for e in found)
 
 
 @lru_cache(maxsize=1024)
