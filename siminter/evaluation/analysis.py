@@ -86,7 +86,16 @@ def _cells(run: Collected, metrics: Sequence[str], view: View) -> list[Cell]:
         readings = run.find(cell, metric, view)
         missing = {why: n for (name, why), n in readings.missing.most_common() if name == metric}
         failed = run.accounts[cell].failed
-        cells.append(Cell(*cell, metric, *estimate, missing, failed, readings.excluded))
+        cells.append(
+            Cell(
+                *cell,
+                metric,
+                **estimate._asdict(),
+                missing=missing,
+                failed=failed,
+                excluded=readings.excluded,
+            )
+        )
     return cells
 
 
@@ -146,7 +155,7 @@ def _subgroups(run: Collected) -> list[Subgroup]:
                 keys.append((metric, *cell, name, value))
                 samples.append(column[members[name, value]])
     found = zip(keys, _estimates(run, iter(samples)), strict=True)
-    return [Subgroup(*key, *estimate) for key, estimate in found if estimate.n]
+    return [Subgroup(*key, **estimate._asdict()) for key, estimate in found if estimate.n]
 
 
 def _realism(run: Collected) -> list[Realism]:
@@ -161,7 +170,7 @@ def _realism(run: Collected) -> list[Realism]:
             counts = np.isfinite(columns).sum(axis=0)
             samples[metric, condition] = np.nansum(columns, axis=0)[counts > 0] / counts[counts > 0]
     found = zip(samples, _estimates(run, iter(samples.values())), strict=True)
-    return [Realism(*key, *estimate) for key, estimate in found]
+    return [Realism(*key, **estimate._asdict()) for key, estimate in found]
 
 
 def _agreement(run: Collected) -> Iterator[Agreement]:
@@ -171,7 +180,7 @@ def _agreement(run: Collected) -> Iterator[Agreement]:
             yield Agreement(*judges, "decisions", "kappa", kappa(confusion), confusion.total())
         for ours, theirs in zip(a.measures, b.measures, strict=True):
             x, y = (
-                np.concatenate([run.column(cell, measure.name) for cell in run.cells] or [[]])
+                np.ravel([run.column(cell, measure.name) for cell in run.cells])
                 for measure in (ours, theirs)
             )
             if n := int(np.isfinite(x + y).sum()):

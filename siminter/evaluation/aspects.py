@@ -15,7 +15,7 @@ NO_ASPECT = "the user named no aspect"
 @lru_cache(maxsize=2**14)
 def normal(aspect: str) -> str:
     """One spelling for "The Pacing." and "pacing"."""
-    return " ".join(words(aspect.casefold())).removeprefix("the ")
+    return " ".join(words(aspect)).removeprefix("the ")
 
 
 class Aspects(Track):

@@ -86,14 +86,14 @@ class Collected:
         account = self.accounts.get(cell) or self.accounts.setdefault(cell, Account(*cell))
         account.users += 1
         account.planned += len(planned)
-        judges = len(self.context.manifest.judges)
+        judges = self.context.manifest.judges.keys()
         for each in planned:
             self.examples.setdefault((cell, each.status), each.id)
             account.restarted += each.restarts > 0
             if each.status == "completed":
                 account.completed += 1
                 account.end_reasons[each.end_reason or "unknown"] += 1
-                account.unjudged += len(each.verdicts) + len(each.judge_failures) < judges
+                account.unjudged += not judges <= (each.verdicts | each.judge_failures).keys()
                 self._judged(account, each)
             elif each.status == "failed" and each.failure:
                 account.failed += 1

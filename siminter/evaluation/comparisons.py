@@ -36,7 +36,7 @@ def compare(
             needed = None if significant else users_needed(test.dz, strictest)
             found[place] = Comparison(
                 *(metric, between, within, a[axis], b[axis]),
-                *test,
+                **test._asdict(),
                 p_holm=p_holm,
                 primary=family is None,
                 significant=significant,

@@ -55,7 +55,9 @@ def read_interviews(enrichments: Iterable[Enrichment]) -> Interviews:
             summary.claims_kept += len(traits.claims)
             summary.claims_dropped += len(traits.dropped)
             aspects = " ".join(traits.values("liked_aspect") + traits.values("disliked_aspect"))
-            found.aspects[enrichment.id] = " ".join(words(aspects.casefold()))
-            first = {name: values[0] for name in TRAITS if (values := traits.values(name))}
+            found.aspects[enrichment.id] = " ".join(words(aspects))
+            first: dict[str, str] = {
+                name: values[0] for name in TRAITS if (values := traits.values(name))
+            }
             found.traits.setdefault(enrichment.user, first)
     return found

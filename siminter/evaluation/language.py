@@ -59,7 +59,7 @@ class Variety(Track):
     def read(
         self, conversations: Sequence[Conversation], context: Context, tally: Tally
     ) -> Sequence[Reading]:
-        turns = [words(text.casefold()) for text in user_texts(conversations)]
+        turns = [words(text) for text in user_texts(conversations)]
         counts = Counter(chain.from_iterable(turns)).values()
         total, size = sum(counts), context.rules.matched_words
         return (

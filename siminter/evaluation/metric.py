@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
-from siminter.core.options import Options
+from siminter.core import options as settings
 from siminter.core.records import Conversation
 
 Better = Literal["higher", "lower"] | None
@@ -13,9 +13,7 @@ Better = Literal["higher", "lower"] | None
 class Metric(ABC):
     """One number for one user in one cell. The report adds the intervals and paired tests."""
 
-    class Options(Options):
-        pass
-
+    Options: ClassVar[type[settings.Options]] = settings.Options
     better: ClassVar[Better] = None  # a primary metric with a direction gets a leaderboard
     unit: ClassVar[str] = ""
 

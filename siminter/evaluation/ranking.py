@@ -19,8 +19,8 @@ def leaderboard(
         if cell.metric in signs:
             boards[cell.metric, cell.condition].append(cell)
     for test in comparisons:
-        if test.metric in signs and test.between == "crs" and test.significant and test.delta:
-            ahead, behind = (test.a, test.b)[:: 1 if test.delta * signs[test.metric] > 0 else -1]
+        if test.metric in signs and test.between == "crs" and test.significant:
+            ahead, behind = (test.a, test.b)[:: test.sign * signs[test.metric]]
             beats[test.metric, test.within, ahead].append(behind)
     standings = []
     for key, board in boards.items():

@@ -1,6 +1,6 @@
 """A track: measures that are computed together, from one user's conversations in one cell."""
 
-import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -16,7 +16,22 @@ if TYPE_CHECKING:
 Reading = float | str  # a value, or the reason why there is none
 Tally = dict[str, Counter[Any]]  # what a track counts over all users of a cell, by name
 
-words = re.compile(r"\w+(?:['’]\w+)*").findall
+
+class _Spaces(dict[int, str]):
+    """For `str.translate`: punctuation and symbols become spaces, and apostrophes stay."""
+
+    def __missing__(self, code: int) -> str:
+        kind = unicodedata.category(chr(code))[0]
+        return self.setdefault(code, " " if kind in "PSZ" or code < 32 else chr(code))
+
+
+_SPACES = _Spaces({ord("'"): "'", ord("’"): "'"})
+
+
+def words(text: str) -> list[str]:
+    """In lower case. "Don't" is one word, and 'quoted' loses its quotes."""
+    spaced = f" {text.casefold().translate(_SPACES)} "
+    return spaced.replace(" '", " ").replace("' ", " ").split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +56,7 @@ class Track(ABC):
         self.judge = judge  # it reads only conversations that have this judge's verdict
         self.second = second  # an earlier judge of this kind has the plain names
         self.auditor: str | None = None
+        self.observer: str | None = None  # it leaves out conversations on which this one failed
 
     @property
     def kind(self) -> object:

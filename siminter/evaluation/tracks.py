@@ -96,6 +96,10 @@ def select(
             kept.append(conversation)
     if not kept:
         return "every conversation failed"
+    if track.observer:
+        kept = [each for each in kept if track.observer not in each.judge_failures]
+        if not kept:
+            return f"the observer '{track.observer}' failed"
     auditor = track.auditor if audited else None
     for judge in (auditor, track.judge):
         if judge:

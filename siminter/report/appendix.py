@@ -10,18 +10,13 @@ import yaml
 from siminter.evaluation.collect import Collected
 from siminter.evaluation.results import Results
 from siminter.evaluation.statistics import RESAMPLES
-from siminter.report.page import Block, Code, Details, Section, Transcript
+from siminter.report.page import Block, Code, Details, Section, Transcript, folded
 from siminter.report.tables import Entry, Table, Value
 from siminter.report.words import count
 from siminter.store.manifest import Manifest
 from siminter.store.reader import UsageRow
 
 MOST_EXAMPLES = 8
-MOST_CELLS = 12  # a table of more is folded away
-
-
-def _folded(title: str, table: Table) -> Block:
-    return Details(title, [table]) if len(table.rows) > MOST_CELLS else table
 
 
 def _tally(counts: Counter[str]) -> str:
@@ -33,7 +28,9 @@ def vocabulary(results: Results) -> Section:
     columns = (
         [f"{aspect} ({n:,}, {share:.0%})" for aspect, n, share in top] for top in found.values()
     )
-    rows = [[rank, *row] for rank, row in enumerate(zip_longest(*columns, fillvalue=""), 1)]
+    rows: list[list[Entry]] = [
+        [rank, *row] for rank, row in enumerate(zip_longest(*columns, fillvalue=""), 1)
+    ]
     caption = "The commonest aspects, with their mentions and their share of all mentions."
     table = Table("vocabulary", caption, ["Rank", *found], rows)
     return Section("Aspect vocabulary", [table] if rows else [])
@@ -81,14 +78,14 @@ def failures(run: Collected, results: Results) -> Section:
     columns = ["Condition", "CRS", "Users", "Planned", "Completed", "Failed", "To come"]
     columns += ["Restarted", "Failed verdicts", "Audit rejected", "Ended by"]
     table = Table("accounts", "What became of each cell's conversations.", columns, rows)
-    blocks = [_folded("By cell", table)]
+    blocks = [folded("By cell", table)]
     causes: list[list[Entry]] = [
         [each.condition, each.crs, cause, n, _without_secrets(run.failure_messages[cause])[:300]]
         for each in results.accounts
         for cause, n in (each.failures + each.judge_failures).most_common()
     ]
     columns = ["Condition", "CRS", "Whose and why", "Count", "The run's first such message"]
-    blocks.append(_folded("By cause", Table("failures", "Failures by cause.", columns, causes)))
+    blocks.append(folded("By cause", Table("failures", "Failures by cause.", columns, causes)))
     left_out: list[list[Entry]] = [
         [cell.condition, cell.crs, run.measures[cell.metric].title, n, reason]
         for cell in results.cells
@@ -97,7 +94,7 @@ def failures(run: Collected, results: Results) -> Section:
     ]
     caption = "Users with no value, who leave the means and the pairs."
     table = Table("missing", caption, ["Condition", "CRS", "Metric", "Users", "Why"], left_out)
-    return Section("Failures and exclusions", [*blocks, _folded("Users with no value", table)])
+    return Section("Failures and exclusions", [*blocks, folded("Users with no value", table)])
 
 
 def _spent(rows: Sequence[UsageRow]) -> list[Entry]:

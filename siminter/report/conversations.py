@@ -14,9 +14,10 @@ from siminter.report import appendix
 from siminter.report.findings import findings
 from siminter.report.page import Page, Report, Section, Sheet, caveats, write_report
 from siminter.report.scores import Scores
-from siminter.report.words import count, listing
+from siminter.report.words import count
 from siminter.store.reader import Reader
 
+TERMINAL_ROWS = 24
 SLOW = 5000  # conversations, past which a report takes more than two seconds to compute
 
 
@@ -32,10 +33,10 @@ def write(reader: Reader) -> Report:
     reproduce = appendix.reproduce(manifest)
     completed = sum(account.completed for account in results.accounts)
     page = Page(
-        title=f"{listing(run.crs, 3)} with {listing(run.conditions, 3)} users",
+        title=f"{_compared(run)} on {manifest.data.name}",
         subtitle=(
             f"{completed:,} of {count(planned, 'conversation')} completed, with "
-            f"{count(results.users, 'user')} of {manifest.data.name}, "
+            f"{count(results.users, 'user')}, "
             f"{count(len(run.conditions), 'condition')} and {count(len(run.crs), 'CRS')}."
         ),
         banners=[*caveats(manifest), *_unfinished(results)],
@@ -66,8 +67,15 @@ def write(reader: Reader) -> Report:
         _sheet("pooled", Pooled, results.pooled),
         Sheet("users", ["user", "condition", "crs", *run.measures], run.per_user()),
     ]
-    headline = [table for table in [scores.primary_table()] if table.rows]
+    headline = [table for table in [scores.primary_table()] if 0 < len(table.rows) <= TERMINAL_ROWS]
     return write_report(reader.folder, page, document, headline, sheets)
+
+
+def _compared(run: Collected) -> str:
+    labels, kind = (run.crs, "recommender") if len(run.crs) > 1 else (run.conditions, "condition")
+    if len(run.cells) == 1:
+        return " × ".join(run.cells[0])
+    return " vs ".join(labels) if 1 < len(labels) < 4 else count(len(labels), kind)
 
 
 def _unfinished(results: Results) -> Iterator[str]:
@@ -76,8 +84,8 @@ def _unfinished(results: Results) -> Iterator[str]:
         unjudged = sum(account.unjudged for account in results.accounts)
         yield (
             f"This run is unfinished: {count(pending, 'conversation')} still to be held, and "
-            f"{unjudged:,} to be judged. A user counts in a cell once all of theirs there are done. "
-            "Run the study again to resume it, and expect these figures to change."
+            f"{unjudged:,} to be judged. A user counts in a cell once all of theirs there are "
+            "done. Run the study again to resume it, and expect these figures to change."
         )
 
 

@@ -35,7 +35,12 @@ class Details:
     blocks: Sequence["Block"]
 
 
-Block = str | Table | Figure | Transcript | Code | Details  # a str is a paragraph
+Block = str | Table | Figure | Transcript | Code | Details  # a str is a paragraph, with `code`
+
+
+def folded(summary: str, table: Table) -> Block:
+    """A long table, folded away."""
+    return Details(summary, [table]) if len(table.rows) > 12 else table
 
 
 @dataclass(frozen=True)

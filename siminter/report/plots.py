@@ -14,7 +14,7 @@ from siminter.evaluation.results import Comparison, Results
 from siminter.report.figures import COLORS, GREY, Canvas, Figure, draw, series
 from siminter.report.words import heading, level
 
-WIDTH = 8.5  # inches
+WIDTH = 9.0  # inches
 _CHARACTER = 0.075
 _PANELS = 3
 
@@ -41,7 +41,7 @@ def intervals(run: Collected, results: Results) -> Figure | None:
     rows, lanes = (run.conditions, 1) if alone else (run.crs, len(run.conditions))
     columns = min(len(metrics), _PANELS)
     left = 0.25 + _CHARACTER * max(len(_short(row)) for row in rows)
-    width, height = (WIDTH - left) / columns, min(len(rows) * (0.22 + 0.08 * lanes), 14) + 0.1
+    width, height = (WIDTH - left) / columns, min(len(rows) * (0.3 + 0.08 * lanes), 14) + 0.1
     legend = 0.22 * math.ceil(lanes / 4) + 0.05 if lanes > 1 else 0
     bands = math.ceil(len(metrics) / columns)
 
@@ -99,9 +99,7 @@ def paired_users(run: Collected, results: Results) -> Figure | None:
 
     def paint(canvas: Canvas) -> None:
         for place, test in enumerate(tests):
-            order = 1 if test.between == "conditions" else -1
-            cells = [(name, test.within)[::order] for name in (test.b, test.a)]
-            points = np.array([run.column((cell[0], cell[1]), test.metric) for cell in cells])
+            points = np.array([run.column(test.cell(one), test.metric) for one in (test.b, test.a)])
             points = points[:, ~np.isnan(points).any(axis=0)]
             low, high = points.min(), points.max()
             span = high - low or 1.0

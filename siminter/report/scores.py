@@ -6,14 +6,19 @@ from collections.abc import Iterator, Sequence
 from siminter.evaluation.analysis import ALL_PAIRS
 from siminter.evaluation.collect import Collected
 from siminter.evaluation.language import REALISM
-from siminter.evaluation.results import Cell, CellKey, Comparison, Results
+from siminter.evaluation.results import Cell, CellKey, Comparison, Results, Standing
 from siminter.evaluation.track import Measure
 from siminter.report import plots
-from siminter.report.page import Block, Details, Section
-from siminter.report.tables import MISSING, Entry, P, Table, Value, slug
-from siminter.report.words import count, entry, heading, level, listing, noun
+from siminter.report.page import Block, Details, Section, folded
+from siminter.report.tables import Entry, Table, Value, number, slug
+from siminter.report.words import comparisons_table, count, entry, heading, level, noun
 
 MOST_ROWS = 60  # of exploratory comparisons on the page
+SCOPES = {
+    False: "all completed conversations",
+    True: "the conversations that the audit marked ACCEPT or PARTIAL",
+}
+DIRECTIONS = {"conditions": "Conditions within each CRS", "crs": "CRSs within each condition"}
 VERDICTS = "verdicts_"  # pooled metrics that the realism section shows
 
 
@@ -47,112 +52,79 @@ class Scores:
         return self._means("primary", "Primary metrics", cells)
 
     def _tests(self, name: str, caption: str, tests: Sequence[Comparison]) -> Table:
+        titles = {metric: measure.title for metric, measure in self.measures.items()}
         failed = {cell: account.failed for cell, account in self.run.accounts.items()}
-        rows = []
-        for test in tests:
-            order = 1 if test.between == "conditions" else -1
-            sides = [failed[(side, test.within)[::order]] for side in (test.a, test.b)]  # type: ignore[index]
-            note = test.reason or (f"{sides[0]:,} and {sides[1]:,} failed" if any(sides) else "")
-            rows.append([
-                self.measures[test.metric].title,
-                test.within,
-                f"{test.a} − {test.b}",
-                Value(test.delta, test.low, test.high, note, test.significant),
-                test.dz,
-                test.n,
-                f"{test.wins}/{test.ties}/{test.losses}",
-                None if test.p_holm is None else P(test.p_holm),
-                test.users_needed,
-            ])  # fmt: skip
-        columns = ["Metric", "Within", "A − B", "Difference", "dz", "Users", "W/T/L", "Holm p"]
-        return Table(name, caption, [*columns, "Users needed"], rows)
+        return comparisons_table(name, caption, tests, titles, failed)
+
+    def _standing(self, each: Standing) -> list[Entry]:
+        mean = entry(self.cells[each.condition, each.crs, each.metric], each.worst_rank == 1)
+        ranks = " to ".join(dict.fromkeys(map(number, (each.best_rank, each.worst_rank))))
+        return [each.rank, each.crs, mean, ranks, ", ".join(each.beats)]
 
     def leaderboard(self) -> Section:
         boards = defaultdict(list)
         for standing in self.results.leaderboard:
-            boards[standing.metric, standing.condition].append(standing)
-        blocks: list[Block] = []
-        for place, ((metric, condition), board) in enumerate(boards.items()):
-            rows: list[list[Entry]] = [
-                [
-                    each.rank,
-                    each.crs,
-                    entry(self.cells[condition, each.crs, metric], each.worst_rank == 1),
-                    " to ".join(dict.fromkeys(map(str, (each.best_rank, each.worst_rank))))
-                    if each.rank
-                    else MISSING,
-                    "all below"
-                    if len(each.beats) > 3 and each.worst_rank == each.rank
-                    else ", ".join(each.beats),
-                ]
-                for each in board
-            ]
+            boards[standing.metric, standing.condition].append(self._standing(standing))
+        blocks: list[Block] = [
+            "A CRS is ahead of another when their paired test is significant after Holm's "
+            "correction. Its possible ranks are those that no such test rules out. Judge a gap "
+            "by the test: two intervals can overlap although most users prefer one side."
+        ]
+        for place, ((metric, condition), rows) in enumerate(boards.items(), 1):
             measure = self.measures[metric]
             caption = f"CRSs by {noun(measure)} for {condition} users, with {self.intervals}."
             columns = ["Rank", "CRS", heading(measure), "Possible ranks", "Significantly ahead of"]
-            table = Table(f"leaderboard-{place + 1}-{slug(condition)}", caption, columns, rows)
+            table = Table(f"leaderboard-{place}-{slug(condition)}", caption, columns, rows)
             blocks.append(Details(f"{measure.title}, {condition}", [table]) if place > 2 else table)
-        if blocks:
-            blocks.insert(0, (
-                "A CRS is ahead of another when their paired test is significant after Holm's "
-                "correction. Its possible ranks are those that no such test rules out. Judge a gap "
-                "by the test: two intervals can overlap although most users prefer one side."
-            ))  # fmt: skip
-        orders: list[list[Entry]] = [
-            [self.measures[each.metric].title, each.a, each.b, each.crs, each.tau,
-             listing([" and ".join(pair) for pair in each.reversals]) or "none"]
-            for each in self.results.stability
-        ]  # fmt: skip
-        if orders:
-            columns = ["Metric", "Condition", "Against", "CRSs", "Kendall's tau", "Reversed gaps"]
-            table = Table(
-                "stability", "Whether the ranking holds across conditions.", columns, orders
-            )
-            blocks.append(Details("Across conditions", [table]) if len(orders) > 6 else table)
-        return Section("Leaderboard", blocks)
+        orders: list[list[Entry]] = []
+        for each in self.results.stability:
+            turned = "; ".join(" and ".join(pair) for pair in each.reversals) or "none"
+            title = self.measures[each.metric].title
+            orders.append([title, each.a, each.b, each.crs, each.tau, turned])
+        caption = "Whether the ranking holds across conditions."
+        columns = ["Metric", "Condition", "Against", "CRSs", "Kendall's tau", "Reversed gaps"]
+        blocks.append(folded("Across conditions", Table("stability", caption, columns, orders)))
+        return Section("Leaderboard", blocks if boards else [])
 
     def primary(self) -> Section:
         results = self.results
         tests = [
-            test for test in results.comparisons if test.primary and test.metric in self.measured
+            test
+            for name in self.run.headline
+            for test in results.comparisons
+            if test.metric == name and name in self.measured
         ]
-        scope = {
-            False: "all completed conversations",
-            True: "the conversations that the audit marked ACCEPT or PARTIAL",
-        }
-        family = count(sum(test.p is not None for test in tests), "test")
+        family = count(sum(test.primary and test.p is not None for test in tests), "test")
+        note = (
+            f"The unit is the user, and the analysis takes {SCOPES[results.audit_filter]}. Under "
+            "a mean, n counts the users who have a value, and failed and excluded count "
+            f"conversations. The primary metrics make one Holm family of {family}."
+        )
+        if len(self.run.headline) > len(results.primary):
+            note += " The same metrics by other judges stand beside them, and are exploratory."
         blocks: list[Block | None] = [
-            f"The unit is the user: each metric pools a user's share of {scope[results.audit_filter]}. "
-            "Under a mean, n counts the users who have a value; failed and excluded count "
-            f"conversations. The primary metrics make one Holm family of {family}.",
+            note,
             plots.intervals(self.run, results),
-            self.primary_table(),
+            folded("Means by cell", self.primary_table()),
         ]
-        for between, title in (
-            ("conditions", "Conditions within each CRS"),
-            ("crs", "CRSs within each condition"),
-        ):
-            some = [test for test in tests if test.between == between]
+        for between, title in DIRECTIONS.items():
             caption = (
-                f"{title}: paired t-tests, significant ones in bold. W/T/L counts users higher under "
-                "A, tied, and lower. Users needed gives 80% power if the observed dz is the true one."
+                f"{title}: paired t-tests, significant ones in bold. W/T/L counts the users who "
+                "are higher under A, tied, and lower. Users needed gives 80% power if the observed "
+                "dz is the true one."
             )
-            table = self._tests(f"comparisons-{between}", caption, some)
-            blocks.append(
-                Details(f"{title}: {len(some):,} tests", [table]) if len(some) > 12 else table
-            )
+            some = [test for test in tests if test.between == between]
+            blocks.append(folded(title, self._tests(f"comparisons-{between}", caption, some)))
         blocks.append(plots.paired_users(self.run, results))
         if other := results.sensitivity:
-            title = f"Sensitivity: {scope[other.audit_filter]}"
+            title = f"Sensitivity analysis: {SCOPES[other.audit_filter]}"
             again = [test for test in other.comparisons if test.metric in self.measured]
             tables = [
                 self._means("sensitivity", title, other.cells),
                 self._tests("sensitivity-comparisons", f"{title}. Paired t-tests.", again),
             ]
             blocks.append(Details(title, tables))
-        return Section(
-            "Primary results", [block for block in blocks if block] if results.primary else []
-        )
+        return Section("Primary results", list(filter(None, blocks)) if results.primary else [])
 
     def subgroups(self) -> Section:
         found: dict[tuple[str, str], dict[tuple[str, str], dict[CellKey, Value]]] = {}
@@ -172,8 +144,9 @@ class Scores:
             columns = ["By", "Group", *(cell[0] if alone else cell[1] for cell in cells)]
             caption = f"{title}: means over users, with {self.intervals}."
             name = f"breakdown-{place + 1}-{slug(metric)}"
-            blocks.append(Details(title, [Table(name, caption, columns, rows)]))
-        note = "Primary metrics by opening and by the user's traits. These are descriptive, with no test."
+            means = Table(name, caption, columns, rows)
+            blocks.append(Details(title, [means]) if blocks else means)
+        note = "The primary metrics by opening and by the users' traits: descriptive, with no test."
         return Section("For whom", [note, *blocks] if blocks else [])
 
     def realism(self) -> Section:
@@ -212,8 +185,7 @@ class Scores:
         shares = [each for each in self.results.pooled_metrics if each.name.startswith(VERDICTS)]
         caption = "Who decided the verdicts on suggested items, as shares of n verdicts."
         sources = self._pooled("verdict-sources", caption, shares, zeros=False)
-        many = len(sources.rows) > 12
-        return Section("Realism", [note, table, Details(caption, [sources]) if many else sources])
+        return Section("Realism", [note, table, folded("Who decided the verdicts", sources)])
 
     def _pooled(
         self, name: str, caption: str, measures: Sequence[Measure], zeros: bool = True

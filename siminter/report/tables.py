@@ -84,9 +84,9 @@ def write_table(folder: Path, table: Table) -> None:
 
 _LATEX = str.maketrans(
     {
-        **dict.fromkeys([*range(32), 127], " "),
-        **{ord(char): rf"\{char}" for char in "&%$#_{}"},
-        **{ord(char): f"{{{char}}}" for char in "[]*"},  # after \\ they would be its arguments
+        **{chr(code): " " for code in (*range(32), 127)},
+        **{char: rf"\{char}" for char in "&%$#_{}"},
+        **{char: f"{{{char}}}" for char in "[]*"},  # after \\ they would be its arguments
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
@@ -100,15 +100,26 @@ _LATEX = str.maketrans(
         "–": "--",
     }
 )
+_BEYOND_PDFLATEX = re.compile("[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ‘’“”—…]+")
+
+
+def _escape(text: str) -> str:
+    """pdfLaTeX stops at a character that it lacks, so it gets the code; XeLaTeX gets the text."""
+
+    def either(found: re.Match[str]) -> str:
+        codes = " ".join(f"U+{ord(char):04X}" for char in found[0])
+        return rf"{{\ifdefined\Umathcode{{}}{found[0]}\else({codes})\fi}}"
+
+    return _BEYOND_PDFLATEX.sub(either, text.translate(_LATEX))
 
 
 def _latex_entry(entry: Entry) -> str:
     if not isinstance(entry, Value):
-        return plain(entry).translate(_LATEX)
-    text = number(entry.value).translate(_LATEX)
+        return _escape(plain(entry))
+    text = _escape(number(entry.value))
     text = rf"\textbf{{{text}}}" if entry.strong else text
     note = "" if entry.value is None else entry.note  # a reason is too long for a paper's table
-    small = f"{interval(entry)} {note}".strip().translate(_LATEX)
+    small = _escape(f"{interval(entry)} {note}".strip())
     return rf"{text} {{\scriptsize {small}}}" if small else text
 
 
@@ -122,7 +133,7 @@ def latex(table: Table) -> str:
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{table.caption.translate(_LATEX)}}}",
+        rf"\caption{{{_escape(table.caption)}}}",
         rf"\label{{tab:{table.name}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{align}}}",

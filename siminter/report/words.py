@@ -1,10 +1,10 @@
 """Results as phrases and table entries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from siminter.evaluation.results import Cell
+from siminter.evaluation.results import Cell, CellKey, Comparison
 from siminter.evaluation.track import Measure
-from siminter.report.tables import Value
+from siminter.report.tables import Entry, P, Table, Value
 
 
 def count(n: int, noun: str) -> str:
@@ -40,3 +40,32 @@ def entry(cell: Cell, strong: bool = False) -> Value:
     notes += [f"{cell.failed:,} failed"] if cell.failed else []
     notes += [f"{cell.excluded:,} excluded"] if cell.excluded else []
     return Value(cell.mean, cell.low, cell.high, ", ".join(notes), strong)
+
+
+def comparisons_table(
+    name: str,
+    caption: str,
+    tests: Sequence[Comparison],
+    titles: Mapping[str, str],
+    failed: Mapping[CellKey, int] | None = None,
+) -> Table:
+    """`titles` are by metric, and `failed` counts each cell's failed conversations."""
+    rows: list[list[Entry]] = []
+    for test in tests:
+        a, b = ((failed or {}).get(test.cell(side), 0) for side in (test.a, test.b))
+        note = test.reason or (f"{a:,} and {b:,} failed" if a or b else "")
+        rows.append(
+            [
+                titles[test.metric],
+                test.within,
+                f"{test.a} − {test.b}",
+                Value(test.delta, test.low, test.high, note, test.significant),
+                test.dz,
+                test.n,
+                f"{test.wins}/{test.ties}/{test.losses}",
+                None if test.p_holm is None else P(test.p_holm),
+                test.users_needed,
+            ]
+        )
+    columns = ["Metric", "Within", "A − B", "Difference", "dz", "Users", "W/T/L"]
+    return Table(name, caption, [*columns, "Holm p", "Users needed"], rows)

@@ -134,9 +134,7 @@ def means(results, condition="full", crs="chat"):
 
 
 OPENINGS = ("aspect", "movie", "mood", "expertise")
-ASPECTS = (
-    ["pacing", "acting", "humor", "visuals", "atmosphere", "plot", "music", "dialogue", "tension", "ending", "tone", "cast"]
-)
+ASPECTS = ("pacing", "acting", "humor", "visuals", "atmosphere", "plot", "music", "dialogue")
 WORDS = [f"w{n}" for n in range(2000) for _ in range(1 + 200 // (n + 1))]
 
 
