@@ -39,6 +39,7 @@ from .workflows.judge import judge_async as judge_async
 from .workflows.open_run import open_run as open_run
 from .workflows.plan import plan as plan
 from .workflows.recall import recall as recall
+from .workflows.report import write_report as write_report
 from .workflows.run import run as run
 from .workflows.run import run_async as run_async
 from .workflows.status import status as status

@@ -55,7 +55,7 @@ class Display:
             self._console.print(Text(plain(f"\nUser {job.user}: {scene}"), "dim"))
         colour = "cyan" if turn.speaker in (CRS, INTERVIEWER) else "green"
         line = Text.assemble((f"  {plain(turn.speaker)}: ", colour), plain(turn.text))
-        self._console.print(line)
+        self._console.print(line, soft_wrap=True)
 
     def _on_pulse(self, pulse: Pulse, done: int, total: int) -> None:
         if self._turns is None:

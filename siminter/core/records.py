@@ -1,6 +1,6 @@
 """The records of a conversation."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -87,7 +87,7 @@ class Conversation(Record):
     notes: tuple[Note, ...] = ()
     failure: Failure | None = None
     # By judge label. A judge in neither has not read the conversation yet.
-    verdicts: dict[str, dict[str, JsonValue]] = {}
+    verdicts: dict[str, dict[str, Any]] = {}
     judge_failures: dict[str, Failure] = {}
     interview: str | None = None  # the id of the interview behind the user's traits
     restarts: int = 0  # new sessions that a stateful CRS needed after an interruption

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 from siminter.core.errors import InputError
-from siminter.core.hashing import file_digest
+from siminter.core.hashing import digest, file_digest
 from siminter.core.source import is_plugin, source_digest
 from siminter.core.studyfile import StudyFile, suggest
 
@@ -170,8 +170,9 @@ def missing_extra(extra: str) -> InputError:
 def _import_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"{path} does not exist (the path starts at the study file's folder).")
-    # Named by content, so that a notebook which runs a study again gets the edited file.
-    name = f"{path.stem}_{file_digest(path)}"
+    path = path.resolve()
+    _forget_if_edited(path.parent)
+    name = f"{path.stem}_{digest(str(path))}"
     if name not in sys.modules:
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))  # it may import its neighbours, as a script would
@@ -184,6 +185,20 @@ def _import_file(path: Path) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+_SOURCES: dict[Path, str] = {}
+
+
+def _forget_if_edited(folder: Path) -> None:
+    """A notebook that runs a study again must get the plug-ins as they are now."""
+    now = digest({file.name: file_digest(file) for file in folder.glob("*.py") if file.is_file()})
+    if _SOURCES.setdefault(folder, now) != now:
+        _SOURCES[folder] = now
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if name != "__main__" and file and Path(file).parent == folder:
+                del sys.modules[name]
 
 
 def user_traceback(error: BaseException) -> str:

@@ -35,7 +35,7 @@ INTERVIEW_SEATS: dict[str, type[Role[Any]]] = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Member(Generic[R]):
     """One entry of the study. `casting` exists after `Cast.prepare`, `key` after `identify`."""
 

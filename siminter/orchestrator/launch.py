@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from siminter.core.errors import Halt
+from siminter.core.errors import Halt, InputError
 from siminter.core.history import Profile
 from siminter.core.progress import log
 from siminter.orchestrator.addresses import keep_addresses
@@ -18,7 +18,7 @@ from siminter.orchestrator.sweep import Sweep
 from siminter.store.hooks import Hooks
 from siminter.store.manifest import Pulse
 from siminter.store.progress import spending
-from siminter.store.queue import Queue
+from siminter.store.queue import Queue, has_answered
 from siminter.store.writer import COMMIT_SECONDS, Writer
 
 GRACE_SECONDS = 30  # for the calls in flight at an interruption, which are paid for already
@@ -50,7 +50,7 @@ class Launch:
         """Do all the missing work. Returns the reasons, if any, for which some of it stopped."""
         cast = self.cast
         cast.budget.tokens, cast.budget.usd = spending(self.writer.db)
-        await cast.start(self._needed())
+        await self._start()
         keep_addresses(cast, self.writer)
         self._started = time.time()
         keeper = asyncio.create_task(self._keep())
@@ -74,6 +74,18 @@ class Launch:
                 raise ending
         return self._reasons()
 
+    async def _start(self) -> None:
+        """A CRS that has never answered is a mistake to mend; one that has died must wait alone."""
+        cast, needed = self.cast, self._needed()
+        for label, crs in cast.crs.items():
+            if crs in needed and has_answered(self.writer.db, label):
+                needed.remove(crs)
+                try:
+                    await cast.start([crs])
+                except InputError as error:
+                    self.sweep.halt(label, str(error))
+        await cast.start(needed)
+
     def _needed(self) -> list[Member[Any]]:
         cast = self.cast
         needed = list(cast.readers) if self._work else []
@@ -82,7 +94,7 @@ class Launch:
                 user = cast.conditions[condition]
                 needed += [cast.crs[crs], user, *cast.speakers.values(), *cast.enders]
                 needed += cast.interview.values() if user.cls.enriched else ()
-        return list({id(member): member for member in needed}.values())
+        return list(dict.fromkeys(needed))
 
     async def _keep(self) -> None:
         """Commit in groups, and say each second how the run is doing."""

@@ -27,6 +27,10 @@ class Sweep:
         async with asyncio.TaskGroup() as self._group:
             self._fill()
 
+    def halt(self, crs: str, reason: str) -> None:
+        self.halted.setdefault(crs, reason)
+        self._cursors.pop(crs, None)
+
     def _fill(self) -> None:
         """Give each free slot to the CRS that has the fewest, so a slow one cannot take them."""
         live, caps = self._live, self._caps
@@ -47,7 +51,6 @@ class Sweep:
             await self._work(job)
             self.done += 1
         except Halt as halt:
-            self.halted.setdefault(job.crs, str(halt))
-            self._cursors.pop(job.crs, None)
+            self.halt(job.crs, str(halt))
         self._live[job.crs] -= 1
         self._fill()

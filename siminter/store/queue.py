@@ -61,6 +61,11 @@ class Queue:
             after = Job._make(page[-1]).position
 
 
+def has_answered(db: sqlite3.Connection, crs: str) -> bool:
+    query = "SELECT 1 FROM units WHERE crs = ? AND status = 'completed' AND position IS NOT NULL"
+    return db.execute(f"{query} LIMIT 1", (crs,)).fetchone() is not None
+
+
 def find_job(db: sqlite3.Connection, key: str) -> Job:
     return Job._make(db.execute(f"{_SELECT} WHERE key = ?", (key,)).fetchone())
 

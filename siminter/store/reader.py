@@ -128,7 +128,7 @@ class Reader:
         return Conversation(
             id=key,
             **dict(zip(_COLUMNS, columns, strict=True)),
-            turns=read_turns(self.db, unit),
+            turns=_turns(self.db, unit),
             notes=notes,
             failure=_loads(failure),
             verdicts=verdicts,
@@ -177,17 +177,22 @@ def read_meta(db: sqlite3.Connection, key: str) -> bytes | str | None:
 
 
 def read_turns(db: sqlite3.Connection, unit: int) -> tuple[Turn, ...]:
+    return tuple(map(Turn.model_validate, _turns(db, unit)))
+
+
+def _turns(db: sqlite3.Connection, unit: int) -> Any:
+    """As dicts, which pydantic turns into records faster than a Python loop does."""
     query = "SELECT speaker, text, items, stances, seconds FROM turns WHERE unit = ? ORDER BY id"
-    return tuple(
-        Turn(
-            speaker=speaker,
-            text=text,
-            items=_loads(items) or (),
-            stances=_loads(stances) or (),
-            seconds=seconds,
-        )
+    return [
+        {
+            "speaker": speaker,
+            "text": text,
+            "items": orjson.loads(items) if items else (),
+            "stances": orjson.loads(stances) if stances else (),
+            "seconds": seconds,
+        }
         for speaker, text, items, stances, seconds in db.execute(query, (unit,))
-    )
+    ]
 
 
 def _loads(stored: str | None) -> Any:

@@ -36,6 +36,6 @@ class Outcome:
 
 async def conclude(folder: Path) -> Outcome:
     # Imported late: the first model call should not wait for scipy and matplotlib.
-    from siminter.workflows.report import report
+    from siminter.workflows.report import write_report
 
-    return Outcome(folder, status(folder), await asyncio.to_thread(report, folder))
+    return Outcome(folder, status(folder), await asyncio.to_thread(write_report, folder))

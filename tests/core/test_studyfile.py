@@ -1,0 +1,90 @@
+import socket
+
+import pytest
+
+from siminter.core.errors import InputError
+from siminter.core.studyfile import read_study
+from siminter.orchestrator.study import load_study
+from siminter.testing import small_study
+from tests.runs import on, sweep
+
+CLEAN = "seed: 7\nusers:\n  ids: [007, No, 1917, é]\n"
+
+
+def read(tmp_path, content, *overrides):
+    (path := tmp_path / "study.yaml").write_bytes(content)
+    return read_study(path, overrides).settings
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_study_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
+    settings = read(tmp_path, CLEAN.replace("\n", newline).encode(encoding))
+    assert settings == {"seed": 7, "users": {"ids": ["007", "No", 1917, "é"]}}
+
+
+BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"seed: 1\ncrs: a\nseed: 2", "line 3: 'seed' is set twice"),
+        (b"users:\n\tsample: 1", "line 2.*not tabs"),
+        (CLEAN.encode("cp1252"), "Save it as UTF-8"),
+        (b"", "should hold settings"),
+        (b"a: " + b"[" * 5000, "levels deep"),
+        (BOMB.encode(), "expands to over"),
+        (b"#" * 3_000_000, "over 2 MB"),
+    ],
+    ids=["twice", "tab", "cp1252", "empty", "deep", "aliases", "large"],
+)
+def test_an_unreadable_study_is_refused_with_the_cause(tmp_path, content, said):
+    with pytest.raises(InputError, match=said):
+        read(tmp_path, content)
+
+
+def test_an_override_changes_one_place_and_keeps_the_defaults_beside_it(tmp_path):
+    aliased = read(tmp_path, b"a: &x {n: 1}\nb: *x", "a.n=2")
+    assert aliased == {"a": {"n": 2}, "b": {"n": 1}}
+    _, study = load_study({"data": "sample"}, ["judges.aspects.model=strong"])
+    assert study.judges["aspects"] == {"type": "aspects", "model": "strong"}
+    assert len(study.judges) == 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"repeets": 2}, "repeets: no such setting. Did you mean 'repeats'"),
+        ({"users": {"sampel": 2}}, "users.sampel: .*Did you mean 'sample'"),
+        ({"crs": {"a": {"type": "popularty"}}}, "crs.a: .*Did you mean 'popularity'"),
+        ({"crs": {"a": {"type": "llm", "modle": "x"}}}, "crs.a.modle: .*Did you mean 'model'"),
+        ({"crs": {"a": {"type": "llm", "model": "defualt"}}}, "Did you mean 'default'"),
+        ({"crs": {"a": "gone.py:Mine"}}, "gone.py does not exist"),
+        ({"crs": {"a": "json:JSONDecoder"}}, "should be a subclass of CRS"),
+        ({"crs": {}}, "crs: name at least one"),
+        ({"models": {}}, "type: embedded"),
+        ({"openings": ["moood"]}, "Did you mean 'mood'"),
+        ({"data": {"type": "redial", "path": "nowhere"}}, "data.path: .*nowhere does not exist"),
+        ({"conditions": {"full": {"crs": "populaity"}}}, "Did you mean 'popularity'"),
+        ({"repeats": 10**9}, "the limit is 10,000,000"),
+        ({"analysis": {"primary": "aceptance_rate"}}, "Did you mean 'acceptance_rate'"),
+    ],
+)
+def test_a_bad_setting_is_named_with_its_fix_and_no_folder_is_made(tmp_path, settings, said):
+    with pytest.raises(InputError, match=said):
+        sweep(small_study(**settings), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_an_unset_key_or_a_dead_endpoint_stops_the_run_before_any_call(tmp_path, fake):
+    with pytest.raises(InputError, match="SIMINTER_NO_SUCH_KEY"):
+        sweep(on(fake, model={"api_key_env": "SIMINTER_NO_SUCH_KEY"}), tmp_path)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        study = on(fake, judges={"aspects": {"model": "dead"}})
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/v1"
+        study["models"]["dead"] = {"name": "m", "base_url": url}
+        with pytest.raises(InputError, match=url):
+            sweep(study, tmp_path)
+    assert fake.stats["requests"] == 0

@@ -1,0 +1,138 @@
+import asyncio
+
+import pytest
+
+import siminter
+from siminter import Audit, Flag, Note, Reply, Traits
+from siminter.store.reader import Reader
+from siminter.testing import small_study
+from tests.runs import calls, conversations, sweep
+
+
+def speakers(conversation):
+    return [turn.speaker for turn in conversation.turns]
+
+
+class Leaving(siminter.CRS):
+    async def respond(self, turns):
+        return Reply(text="Try Alien (1979). Goodbye.", end=True)
+
+
+class Impatient(siminter.Observer):
+    async def respond(self, turns):
+        return Note(text="enough", end=len(turns) >= 5)
+
+
+def test_the_user_opens_and_has_the_last_word_at_the_cap(tmp_path):
+    sweep(small_study(), tmp_path)
+    for one in conversations(tmp_path):
+        assert (speakers(one), one.end_reason) == (["user", "crs"] * 3 + ["user"], "max_turns")
+
+
+def test_the_user_answers_a_crs_that_ends_the_conversation(tmp_path):
+    sweep(small_study(crs=[Leaving]), tmp_path)
+    for one in conversations(tmp_path):
+        assert (speakers(one), one.end_reason) == (["user", "crs", "user"], "crs")
+
+
+def test_an_observer_notes_each_exchange_and_names_the_ending(tmp_path):
+    sweep(small_study(observers={"clock": Impatient}), tmp_path)
+    for one in conversations(tmp_path):
+        assert one.end_reason == "clock"
+        assert [(note.observer, note.turn) for note in one.notes] == [("clock", 2), ("clock", 4)]
+
+
+def test_an_interview_is_made_once_for_all_of_a_users_conversations(tmp_path):
+    sweep(small_study(conditions=["full"], crs=["popularity", "random"]), tmp_path)
+    assert len(conversations(tmp_path)) == 8
+    assert sum(call.role == "interviewee" for call in calls(tmp_path)) == 2 * 5
+
+
+class Scripted(siminter.Auditor):
+    class Options(siminter.Auditor.Options):
+        refusals: int
+
+    tries = 0
+
+    async def respond(self, turns):
+        Scripted.tries += 1
+        flags = (Flag(turn=3, kind="fabrication", severity="high", evidence="an invented uncle"),)
+        if Scripted.tries <= self.options.refusals:
+            return Audit(verdict="REGENERATE", flags=flags * 3)
+        return Audit(verdict="PARTIAL", flags=flags, dropped=(3,))
+
+
+class Counting(siminter.Enricher):
+    async def respond(self, turns):
+        Counting.read = turns
+        return Traits()
+
+
+def audited(folder, refusals):
+    Scripted.tries = 0
+    study = small_study(
+        users={"sample": 1},
+        conditions=["full", "statistical_only"],
+        auditor={"type": Scripted, "refusals": refusals},
+        enricher=Counting,
+    )
+    sweep(study, folder)
+    with Reader(folder) as reader:
+        (enrichment,) = reader.enrichments()
+    return study, enrichment
+
+
+def test_a_third_interview_may_pass_and_its_dropped_turns_are_not_enriched(tmp_path):
+    _, enrichment = audited(tmp_path, refusals=2)
+    last = enrichment.interview.attempts[-1].turns
+    assert len(enrichment.interview.attempts) == 3
+    assert Counting.read == last[:2] + last[4:]
+    briefs = [call.messages[0] for call in calls(tmp_path) if call.role == "interviewee"]
+    assert briefs[0] != briefs[5]
+
+
+def test_a_user_whose_interviews_are_all_refused_fails_visibly_and_for_good(tmp_path):
+    study, enrichment = audited(tmp_path, refusals=3)
+    assert enrichment.failure.reason == "interview_refused"
+    sweep(study, tmp_path)
+    assert Scripted.tries == 3
+    assert {(one.condition, one.status) for one in conversations(tmp_path)} == {
+        ("full", "failed"),
+        ("statistical_only", "completed"),
+    }
+
+
+class Faulty(siminter.CRS):
+    class Options(siminter.CRS.Options):
+        fault: str
+
+    async def respond(self, turns):
+        if self.seat.seed % 2:
+            return "Try Alien (1979)."
+        if self.options.fault == "hang":
+            await asyncio.Event().wait()
+        if self.options.fault == "exit":
+            raise SystemExit(3)
+        if self.options.fault == "cancel":
+            raise asyncio.CancelledError
+        return None if self.options.fault == "nothing" else 1 / 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason", "said"),
+    [
+        ("raise", "exception", "else 1 / 0"),
+        ("hang", "timeout", "test_scenes.py"),
+        ("exit", "exception", "SystemExit"),
+        ("cancel", "exception", "CancelledError"),
+        ("nothing", "bad_reply", "not None"),
+    ],
+)
+def test_a_plug_ins_fault_fails_its_own_conversation_alone(tmp_path, fault, reason, said):
+    crs = {"mine": {"type": Faulty, "fault": fault, "timeout": 0.3}}
+    outcome = sweep(small_study(crs=crs, repeats=8), tmp_path)
+    (cause,) = outcome.progress["failures"]
+    assert (cause["owner"], cause["reason"]) == ("plugin", reason)
+    assert said in cause["example"]
+    assert "actor.py" not in cause["example"]
+    assert {one.status for one in conversations(tmp_path)} == {"completed", "failed"}
