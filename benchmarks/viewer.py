@@ -88,7 +88,7 @@ def child(*arguments):
         try:
             yield psutil.Process(process.pid), process.stdout.readline().decode().strip()
         finally:
-            process.terminate()
+            process.kill()
 
 
 @contextmanager
@@ -192,7 +192,7 @@ data: {type: sample}
 models: {default: {name: fake, base_url: "%s"}}
 conditions: [statistical_only]
 crs: {chat: {type: llm}}
-repeats: 12
+repeats: 100
 concurrency: 1000
 """
 
@@ -200,7 +200,7 @@ concurrency: 1000
 def cost(folder):
     """Only the sweep is timed: from the first call to the last, without start-up and report."""
     folder.mkdir(parents=True)
-    with child("serve-fake", "--port", 0, "--latency", 0.5) as (_, line):
+    with child("serve-fake", "--port", 0, "--latency", 1) as (_, line):
         (study := folder / "study.yaml").write_text(STUDY % line.split()[-1], encoding="utf-8")
         for n, view in enumerate((None, "feed", "overview", None, "closed")):
             out = folder / str(n)

@@ -154,7 +154,7 @@ def _verdict_mark(
         case "Mentions", {"title": title, "rating": rating}:
             if rating is None:
                 return None
-            label = f"{title}: {rating} of 5"
+            label = f"the user rates {title} {rating} of 5"
         case "ConversationAudit", {"kind": kind}:
             label, tone = kind.replace("_", " "), "warn"
         case _:

@@ -69,6 +69,7 @@ class FailureGroup(Record):
 
 
 class Overview(Record):
+    kind: str
     conditions: tuple[str, ...]
     crs: tuple[str, ...]
     cells: tuple[Cell, ...]
@@ -95,7 +96,9 @@ def status(run: Run | None) -> Status:
     if killed:
         waiting = ("The run has gone silent. If it was killed, the same command resumes it.",)
     elif live:
-        waiting += tuple(f"{e.name}: {e.waiting}" for e in pulse.endpoints if e.waiting)
+        waiting += tuple(
+            f"Calls to {e.name} are waiting ({e.waiting})." for e in pulse.endpoints if e.waiting
+        )
     return Status(
         state="killed" if killed else pulse.state,
         progress=progress,
@@ -126,7 +129,7 @@ def overview(run: Run) -> Overview:
             results=_results(ledger.results[cell]),
         )
         for cell, counts in ledger.counts.items()
-        if cell[0] == "conversation"
+        if cell[0] in ("conversation", "discovery")
     ]
     failures = [
         FailureGroup(
@@ -146,8 +149,9 @@ def overview(run: Run) -> Overview:
         "The data is synthetic": manifest.data.synthetic,
     }
     return Overview(
-        conditions=tuple(manifest.conditions),
-        crs=tuple(manifest.crs),
+        kind=manifest.kind,
+        conditions=tuple(manifest.conditions or {cell.condition: None for cell in cells}),
+        crs=tuple(manifest.crs or {cell.crs: None for cell in cells}),
         cells=tuple(cells),
         spend=Spend(
             calls=sum(row.calls for row in usage),

@@ -52,8 +52,10 @@ def _updates(watched: Watched, view: str, params: Params) -> Iterator[bytes | No
                 steps = PAGES[view](run, params) if run else steps
             if data := next(steps, None):
                 message["data"] = data
-        except (InputError, sqlite3.DatabaseError) as error:
+        except InputError as error:
             message["error"] = str(error)
+        except sqlite3.DatabaseError as error:
+            run, message["error"] = None, f"Cannot read {watched.folder}: {error}. Trying again."
         yield orjson.dumps(message, default=_plain) if message else None
 
 
@@ -135,7 +137,7 @@ async def serving(watched: Watched, host: str, port: int | None) -> AsyncIterato
     await runner.setup()
     try:
         await web.SockSite(runner, listener).start()
-        name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+        name = socket.gethostname() if host in ("", "0.0.0.0", "::") else host
         name = f"[{name}]" if ":" in name else name
         yield f"http://{name}:{listener.getsockname()[1]}/" + (f"?token={token}" if token else "")
     finally:

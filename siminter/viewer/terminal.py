@@ -50,6 +50,13 @@ def _count(progress: Progress) -> str:
     return f"{progress.completed:,}/{progress.planned:,}{failed}"
 
 
+def _totals(state: Status) -> list[str]:
+    return [
+        f"{'discovery run' if kind == 'discovery' else kind}s {_count(progress)}"
+        for kind, progress in state.progress.items()
+    ]
+
+
 def _results(cell: Cell) -> list[str]:
     return [f"{result.name.lower()} {result} (n={result.n:,})" for result in cell.results]
 
@@ -77,8 +84,7 @@ def lines(watched: Watched, keep: Filter) -> Iterator[str]:
         time.sleep(FRESH_SECONDS if over else TICK_SECONDS)
     if run:
         state = status(run)
-        counts = [f"{kind}s {_count(progress)}" for kind, progress in state.progress.items()]
-        yield _line(f"# {'; '.join((state.state, *counts, *state.waiting))}")
+        yield _line(f"# {'; '.join((state.state, *_totals(state), *state.waiting))}")
         for cell in overview(run).cells:
             figures = "; ".join((_count(cell.progress), *_results(cell)))
             yield _line(f"# {cell.crs} x {cell.condition}: {figures}")
@@ -169,10 +175,10 @@ class Dashboard:
 
 
 def _summary(name: str, state: Status, figures: Overview | None) -> RenderableType:
-    facts = [f"{kind}s {_count(progress)}" for kind, progress in state.progress.items()]
+    facts = _totals(state)
     if state.seconds_left is not None:
         facts.append(f"{timedelta(seconds=round(state.seconds_left))} left")
-    if figures:
+    if figures and figures.spend.calls:
         spend = figures.spend
         budget = f" of ${spend.budget_usd:,.2f}" if spend.budget_usd else ""
         tokens = f" of {spend.budget_tokens:,}" if spend.budget_tokens else ""

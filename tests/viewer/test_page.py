@@ -61,13 +61,15 @@ async def test_the_overview_follows_a_run_from_before_its_start(page, url, tmp_p
         script.say("ann/plain/chat/mood", "Still talking")
         script.say(BOB, "Hello?")
         script.end(BOB, failure=TIMEOUT)
-        slow = EndpointState(name="gpt", rpm=480, rpm_limit=500, waiting="the request limit")
+        slow = EndpointState(name="gpt", rpm=480, rpm_limit=500, waiting="at the limit")
         script.pulse(endpoints=[slow], budget_usd=5, seconds_left=600)
         main = page.locator("main")
         await expect(main.locator(".cell").first).to_contain_text(re.compile("50% success.*2 of 2"))
         for text in ("$0.0042 of $5.00", "10 min", "480 of 500", "crs: timeout", "Still talking"):
             await expect(main).to_contain_text(text)
-        await expect(page.locator("#notices")).to_have_text("Waiting. gpt: the request limit")
+        await expect(page.locator("#notices")).to_have_text(
+            "Calls to gpt are waiting (at the limit)."
+        )
         await expect(main.get_by_role("row", name="crs: timeout")).to_contain_text("bob")
         await page.get_by_role("link", name="crs: timeout").click()
         await expect(page.locator(".said")).to_have_text(["Hello?"])

@@ -10,10 +10,10 @@ def command(
     web: Annotated[bool, typer.Option("--web", help="Serve a page for the browser.")] = False,
     port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, help="With --web. By default 8642, if it is free."),
+        typer.Option(min=0, max=65535, help="Implies --web. By default 8642, if it is free."),
     ] = None,
     host: Annotated[
-        str, typer.Option(help="With --web. Any address but loopback needs the printed token.")
+        str, typer.Option(help="Implies --web. Any address but loopback needs the printed token.")
     ] = "127.0.0.1",
     crs: Annotated[str, typer.Option(help="Only this CRS's turns.")] = "",
     condition: Annotated[str, typer.Option(help="Only this condition's turns.")] = "",
@@ -31,7 +31,7 @@ def command(
 
     watch(
         run,
-        web or port is not None,
+        web or port is not None or host != "127.0.0.1",
         host,
         port,
         crs=crs,

@@ -57,11 +57,10 @@ function open() {
 
 function drawHeader() {
   const gone = "No connection to the viewer, so this is the last that it sent. To start it again: ";
-  const waiting = status?.state === "running" ? "Waiting. " : "";
   show(
     $("#notices"),
     !connected && h("p.notice", gone, h("code", "siminter watch RUN --web")),
-    status?.waiting.map((reason) => h("p.notice", h("b", waiting), reason)),
+    status?.waiting.map((reason) => h("p.notice", reason)),
   );
   if (!status) return;
   document.title = `${status.name} · ${route.view} · SimInter`;

@@ -1,18 +1,24 @@
 import { h } from "../dom.js";
 import { capital, count, latency, plural, usd } from "../format.js";
-import { badge, card, empty, href } from "../parts.js";
+import { badge, button, card, empty, href, unitHref } from "../parts.js";
 
 export const calls = () => (data) => {
   const { kind, user } = data.unit;
   const whose = user && [" of ", h("a", { href: href("user", { id: user }) }, `user ${user}`)];
-  return [h("div.title", h("h1", capital(kind), whose)), callsCard(data.calls)];
+  const back = kind === "conversation" && button("Read it", unitHref(data.unit));
+  return [
+    h("div.title", h("h1", capital(kind), whose), h("p.setting"), back),
+    callsCard(data.calls),
+  ];
 };
 
-export function callsCard(all) {
+/** With an `id`, it links to the view that has the whole width. */
+export function callsCard(all, id) {
   const costs = all.map((call) => call.usage.cost);
   const total = costs.includes(null) ? "price unknown" : usd(costs.reduce((a, b) => a + b, 0));
   const rows = all.length ? h("div.calls", all.map(row)) : empty("No call is on record.");
-  return card("Calls", `${plural(all.length, "call")} · ${total}`, rows);
+  const wide = id && [" · ", h("a", { href: href("calls", { id }) }, "Widen")];
+  return card("Calls", [`${plural(all.length, "call")} · ${total}`, wide], rows);
 }
 
 function row({ role, model, messages, reply, error, usage, seconds }, n) {
@@ -38,7 +44,8 @@ function row({ role, model, messages, reply, error, usage, seconds }, n) {
   );
 }
 
-const block = (label, text, tone = "") => h(`div.block.${tone}`, h("span.who", label), h("pre", text));
+const block = (label, text, tone = "") =>
+  h(`div.block.${tone}`, h("span.who", label), h("pre", text));
 
 /** Plain text as it is, and a message with any other field in full. */
 function exact(message) {

@@ -4,7 +4,10 @@ import { itemLink, side, speakerName } from "../parts.js";
 
 /** Marked turns as a chat. `target` is the turn that the address points at. */
 export const chat = (turns, items, target) =>
-  h("ol.chat", turns.map((turn, n) => message(turn, items, n, n === target)));
+  h(
+    "ol.chat",
+    turns.map((turn, n) => message(turn, items, n, n === target)),
+  );
 
 function message(turn, items, n, isTarget) {
   const classes = [side(turn.speaker), isTarget && "target", turn.dropped && "dropped"];
@@ -12,12 +15,23 @@ function message(turn, items, n, isTarget) {
   return h(
     "li",
     { class: classes.filter(Boolean).join(" "), tabindex: -1, "data-stop": true },
-    h("div.who", h("b", speakerName(turn.speaker)), ` #${n + 1}${seconds}`, turn.dropped && " · dropped"),
-    h("div.bubble", { dir: "auto" }, turn.pieces.map((one) => piece(one, turn.marks, items))),
+    h(
+      "div.who",
+      h("b", speakerName(turn.speaker)),
+      ` #${n + 1}${seconds}`,
+      turn.dropped && " · dropped",
+    ),
+    h(
+      "div.bubble",
+      { dir: "auto" },
+      turn.pieces.map((one) => piece(one, turn.marks, items)),
+    ),
     h(
       "div.marks",
       turn.unplaced.map((id) => h("span.mark.plain", itemLink(items[id]))),
-      turn.marks.map(({ tone, by, label }) => h(`span.mark.${tone}`, h("small", words(by)), " ", label)),
+      turn.marks.map(({ tone, by, label }) =>
+        h(`span.mark.${tone}`, h("small", words(by)), " ", label),
+      ),
     ),
   );
 }

@@ -1,6 +1,6 @@
 import { h } from "../dom.js";
 import { plural, words } from "../format.js";
-import { badge, button, card, empty, facts, failure, href } from "../parts.js";
+import { badge, button, card, empty, facts, failure, href, speakerName } from "../parts.js";
 import { callsCard } from "./calls.js";
 import { chat } from "./chat.js";
 
@@ -29,8 +29,16 @@ export const conversation = (params) => (data, status) => {
   const title = h(
     "div.title",
     h("h1", h("a", { href: href("user", { id: unit.user }) }, `User ${unit.user}`)),
-    h("p.setting", setting.filter(Boolean).map(([name, value]) => h("span", name, " ", h("b", value)))),
-    h("div.group", tab("Alone"), tab("Across CRSs", "crs", "c"), tab("Across conditions", "condition", "d")),
+    h(
+      "p.setting",
+      setting.filter(Boolean).map(([name, value]) => h("span", name, " ", h("b", value))),
+    ),
+    h(
+      "div.group",
+      tab("Alone"),
+      tab("Across CRSs", "crs", "c"),
+      tab("Across conditions", "condition", "d"),
+    ),
   );
   const transcript = (talk, target) => [chat(talk.turns, items, target), ending(talk)];
 
@@ -51,7 +59,7 @@ export const conversation = (params) => (data, status) => {
     h(
       "div.split",
       card("Conversation", state(talk, status), transcript(talk, target)),
-      h("div.stack", card("Judges", "", verdicts(talk, judges)), callsCard(data.calls)),
+      h("div.stack", card("Judges", "", verdicts(talk, judges)), callsCard(data.calls, unit.id)),
     ),
   ];
 };
@@ -82,7 +90,12 @@ function verdicts(talk, judges) {
 }
 
 const list = (entries, line) =>
-  entries.length ? h("ul.lines", entries.map((entry) => h("li", line(entry)))) : h("span.soft", "none");
+  entries.length
+    ? h(
+        "ul.lines",
+        entries.map((entry) => h("li", line(entry))),
+      )
+    : h("span.soft", "none");
 
 const SUMMARIES = new Map(
   Object.entries({
@@ -94,11 +107,16 @@ const SUMMARIES = new Map(
     Mentions: ({ mentions }) =>
       list(mentions, (m) => [
         m.title,
-        h("span.soft", ` ${m.speaker}, turn ${m.turn + 1}`, m.rating !== null && `, rated ${m.rating}`),
+        h(
+          "span.soft",
+          ` ${speakerName(m.speaker)} #${m.turn + 1}`,
+          m.rating !== null && `, rated ${m.rating}`,
+        ),
       ]),
     ConversationAudit: ({ verdict, findings }) => [
       badge(verdict),
-      findings.length > 0 && list(findings, (f) => [words(f.kind), h("span.soft", ` turn ${f.turn + 1}`)]),
+      findings.length > 0 &&
+        list(findings, (f) => [words(f.kind), h("span.soft", ` #${f.turn + 1}`)]),
     ],
   }),
 );

@@ -45,12 +45,22 @@ export function feed(params) {
       ),
       h(
         "div.toolbar",
-        Object.entries(LABELS).map(([name, label]) => select(name, label, choices[name], filters[name])),
-        h("input.user", { name: "user", value: filters.user ?? "", placeholder: "User", "aria-label": "User" }),
+        Object.entries(LABELS).map(([name, label]) =>
+          select(name, label, choices[name], filters[name]),
+        ),
+        h("input.user", {
+          name: "user",
+          value: filters.user ?? "",
+          placeholder: "User",
+          "aria-label": "User",
+        }),
         filters.cause && select("cause", "Failure", [], filters.cause),
         filtered && h("a", { href: href("feed") }, "Clear"),
       ),
-      h("div.card.feed", rows.map(([, element]) => element)),
+      h(
+        "div.card.feed",
+        rows.map(([, element]) => element),
+      ),
       !rows.length && empty(nothing(filtered, after, live && status.state === "running")),
     ];
   };
@@ -62,7 +72,8 @@ function nothing(filtered, after, yet) {
 }
 
 function select(name, label, values, chosen = "") {
-  const option = (value) => h("option", { value, selected: value === chosen }, value ? words(value) : label);
+  const option = (value) =>
+    h("option", { value, selected: value === chosen }, value ? words(value) : label);
   const options = [...new Set(["", ...values, chosen])].map(option);
   return h("select", { name, "aria-label": label, class: chosen ? "chosen" : null }, options);
 }
@@ -71,8 +82,12 @@ function row([id, position, speaker, text, key, kind, user, condition, crs, open
   const where = kind === "conversation" ? [crs, condition, opening].join(" · ") : kind;
   return h(
     `a.turn.${side(speaker)}`,
-    { href: unitHref({ id: key, kind, user }, position), "data-key": `${id} ${search}`, "data-stop": true },
-    h("span.where", h("b", user), " ", where),
+    {
+      href: unitHref({ id: key, kind, user }, position),
+      "data-key": `${id} ${search}`,
+      "data-stop": true,
+    },
+    h("span.where", h("b", `User ${user}`), " ", where),
     h("span.who", h("b", speakerName(speaker)), ` #${position + 1}`),
     h("span.said", { dir: "auto" }, highlight(text, search)),
   );

@@ -2,7 +2,19 @@
 
 import { h } from "../dom.js";
 import { count, decimal, percent, plural, words } from "../format.js";
-import { badge, bar, button, card, empty, facts, failure, href, itemLink, table, unitHref } from "../parts.js";
+import {
+  badge,
+  bar,
+  button,
+  card,
+  empty,
+  facts,
+  failure,
+  href,
+  itemLink,
+  table,
+  unitHref,
+} from "../parts.js";
 import { chat } from "./chat.js";
 
 export const user = (params) => (data) => [
@@ -23,16 +35,23 @@ export const user = (params) => (data) => [
 const stage = (number, name) => [h("span.step", number), name];
 
 function history({ ratings, dialogues, totals, items, profile }) {
-  const prompted = new Set(["liked", "disliked", "seen", "unseen"].flatMap((list) => profile[list].map(({ id }) => id)));
+  const prompted = new Set(
+    ["liked", "disliked", "seen", "unseen"].flatMap((list) => profile[list].map(({ id }) => id)),
+  );
   const chip = ({ item }) =>
     h(`span.chip.${prompted.has(item) ? "used" : ""}`, items[item] ? itemLink(items[item]) : item);
   const group = (label, liked) => {
     const found = ratings.filter((rating) => rating.liked === liked).reverse();
     return found.length > 0 && [`${label} (${found.length})`, h("div.chips", found.map(chip))];
   };
-  const some = (shown, total, noun) => (shown < total ? `latest ${shown} of ` : "") + plural(total, noun);
+  const some = (shown, total, noun) =>
+    (shown < total ? `latest ${shown} of ` : "") + plural(total, noun);
   const dialogue = ({ id, turns }) =>
-    h("details", h("summary", `Real conversation ${id}`, h("span.soft", ` · ${plural(turns.length, "turn")}`)), chat(turns, items));
+    h(
+      "details",
+      h("summary", `Real conversation ${id}`, h("span.soft", ` · ${plural(turns.length, "turn")}`)),
+      chat(turns, items),
+    );
   return card(
     stage(1, "Real history"),
     `${some(ratings.length, totals.ratings, "rating")} · ${some(dialogues.length, totals.dialogues, "conversation")}`,
@@ -45,14 +64,21 @@ function history({ ratings, dialogues, totals, items, profile }) {
 function statistics(stats) {
   const shares = (genres, tone) => {
     const top = Object.entries(genres).slice(0, 4);
-    const row = ([genre, share]) => [h("span", genre), bar({ [tone]: share }, 1), h("span.soft", percent(share))];
+    const row = ([genre, share]) => [
+      h("span", genre),
+      bar({ [tone]: share }, 1),
+      h("span.soft", percent(share)),
+    ];
     return top.length ? h("div.shares", top.map(row)) : "–";
   };
   return card(
     stage(2, "Statistics"),
     "by rule",
     facts([
-      ["Suggestions", `${count(stats.suggestions)}: ${percent(stats.acceptance_rate)} accepted, ${percent(stats.rejection_rate)} rejected`],
+      [
+        "Suggestions",
+        `${count(stats.suggestions)}: ${percent(stats.acceptance_rate)} accepted, ${percent(stats.rejection_rate)} rejected`,
+      ],
       ["Asks by", words(stats.reference_style)],
       ["Exploration", percent(stats.exploration_ratio)],
       ["Popularity", decimal(stats.popularity_score)],
@@ -80,7 +106,13 @@ function enrichment(interview, params) {
       stage(3, "Interview and audit"),
       [h("a", { href: href("calls", { id }) }, "Calls"), " · ", aside],
       attempts.slice(0, -1).map(earlier),
-      turns.length ? chat(turns, {}, target) : empty(status === "completed" ? "These traits come from no interview." : "Nothing has been said yet."),
+      turns.length
+        ? chat(turns, {}, target)
+        : empty(
+            status === "completed"
+              ? "These traits come from no interview."
+              : "Nothing has been said yet.",
+          ),
       failed && failure(failed),
     ),
     h("div.sticky", card(stage(4, "Traits"), "each with its quote", traits(interview))),
@@ -90,18 +122,26 @@ function enrichment(interview, params) {
 function traits({ id, user, traits: found, quoted, failure: failed }) {
   if (!found) return empty(failed ? "None, because of the failure." : "Not drawn yet.");
   const claim = ({ attribute, value, quote }, turn) => {
-    const source = turn === null || turn === undefined ? null : href("user", { id: user, interview: id, turn });
+    const source =
+      turn === null || turn === undefined ? null : href("user", { id: user, interview: id, turn });
     return [words(attribute), [h("b", value), h("a.quote", { href: source }, quote)]];
   };
   return [
     facts([
-      ...found.claims.map((one, n) => claim(one, quoted[n])),
-      found.pickiness !== null && ["pickiness", [h("b", `${found.pickiness} of 5`), h("div.soft", "from the rejection rate")]],
+      ...found.claims.map((one, n) => claim(one, quoted[n])).sort(([a], [b]) => a.localeCompare(b)),
+      found.pickiness !== null && [
+        "pickiness",
+        [h("b", `${found.pickiness} of 5`), h("div.soft", "from the rejection rate")],
+      ],
     ]),
     found.dropped.length > 0 &&
       h(
         "details",
-        h("summary", `${plural(found.dropped.length, "claim")} dropped`, h("span.soft", " · quote in no retained turn")),
+        h(
+          "summary",
+          `${plural(found.dropped.length, "claim")} dropped`,
+          h("span.soft", " · quote in no retained turn"),
+        ),
         facts(found.dropped.map((one) => claim(one))),
       ),
   ];
@@ -110,10 +150,24 @@ function traits({ id, user, traits: found, quoted, failure: failed }) {
 function conversations(all) {
   const distinct = (field) => [...new Set(all.map(({ unit }) => unit[field]))];
   const link = ({ unit, status }) =>
-    h(`a.chip.${status}`, { href: unitHref(unit), title: status }, unit.opening, unit.repeat > 0 && ` ${unit.repeat}`);
+    h(
+      `a.chip.${status}`,
+      { href: unitHref(unit), title: status },
+      unit.opening,
+      unit.repeat > 0 && ` ${unit.repeat}`,
+    );
   const cell = (crs, condition) =>
-    h("div.chips", all.filter(({ unit }) => unit.crs === crs && unit.condition === condition).map(link));
+    h(
+      "div.chips",
+      all.filter(({ unit }) => unit.crs === crs && unit.condition === condition).map(link),
+    );
   const conditions = distinct("condition");
-  const rows = distinct("crs").map((crs) => [h("b", crs), ...conditions.map((name) => cell(crs, name))]);
-  return all.length > 0 && card("Simulated conversations", "by opening", table(["CRS", ...conditions], rows));
+  const rows = distinct("crs").map((crs) => [
+    h("b", crs),
+    ...conditions.map((name) => cell(crs, name)),
+  ]);
+  return (
+    all.length > 0 &&
+    card("Simulated conversations", "by opening", table(["CRS", ...conditions], rows))
+  );
 }

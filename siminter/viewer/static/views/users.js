@@ -26,8 +26,14 @@ function row({ user, statistics, conversations }) {
   const planned = Object.values(conversations).reduce((a, b) => a + b, 0);
   return [
     h("a", { href: href("user", { id: user }), "data-stop": true }, h("b", user)),
-    h("span.rate", `${count(conversations.completed ?? 0)} of ${count(planned)}`, progressBar({ ...conversations, planned })),
-    Object.keys(statistics?.liked_genres ?? {}).slice(0, 3).join(", "),
+    h(
+      "span.rate",
+      `${count(conversations.completed ?? 0)} of ${count(planned)}`,
+      progressBar({ ...conversations, planned }),
+    ),
+    Object.keys(statistics?.liked_genres ?? {})
+      .slice(0, 3)
+      .join(", "),
     percent(statistics?.acceptance_rate),
     count(statistics?.pickiness),
     words(statistics?.reference_style),
