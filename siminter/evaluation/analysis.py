@@ -83,8 +83,8 @@ def _cells(run: Collected, metrics: Sequence[str], view: View) -> list[Cell]:
     found = _estimates(run, (run.column(*key, view) for key in keys))
     cells = []
     for (cell, metric), estimate in zip(keys, found, strict=True):
-        readings = run.find(cell, metric, view)
-        missing = {why: n for (name, why), n in readings.missing.most_common() if name == metric}
+        readings = run.store(cell, run.track_of[metric], view)
+        missing = dict(readings.missing[metric].most_common())
         failed = run.accounts[cell].failed
         cells.append(
             Cell(
@@ -125,7 +125,7 @@ def _comparisons(run: Collected, metrics: Sequence[str], view: View) -> list[Com
 def _pooled(run: Collected) -> Iterator[tuple[Measure, Pooled]]:
     for track in run.tracks:
         for cell in run.cells:
-            readings = run.readings[cell, track, MAIN]
+            readings = run.store(cell, track)
             for measure, reading, n in track.pooled(readings.tally, run.context):
                 measure = track.named(measure)
                 reading = reading if readings.used else "no conversation could be analysed"
@@ -190,7 +190,7 @@ def _agreement(run: Collected) -> Iterator[Agreement]:
 def _vocabulary(run: Collected) -> dict[str, list[tuple[str, int, float]]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for cell in run.cells if "aspect_entropy" in run.measures else ():
-        counts[cell[0]].update(run.find(cell, "aspect_entropy").tally["aspects"])
+        counts[cell[0]].update(run.store(cell, run.track_of["aspect_entropy"]).tally["aspects"])
     return {
         condition: [(aspect, n, n / found.total()) for aspect, n in found.most_common(TOP_ASPECTS)]
         for condition, found in counts.items()

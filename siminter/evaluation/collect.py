@@ -4,7 +4,6 @@ import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -27,23 +26,22 @@ MAIN, OTHER = ("", ""), ("audit", "other")
 View = tuple[str, str]  # MAIN, OTHER (the audit filter the other way), or ("opening", its name)
 
 
-@dataclass
 class Readings:
-    """One track's readings in one cell."""
+    """Some of one track's measures in one cell, user by user."""
 
-    names: list[str]
-    users: "array[int]" = field(default_factory=lambda: array("l"))
-    values: "array[float]" = field(default_factory=lambda: array("d"))  # a row for each user
-    missing: Counter[tuple[str, str]] = field(default_factory=Counter)  # by name and reason
-    used: int = 0  # conversations
-    excluded: int = 0
-    tally: Tally = field(default_factory=lambda: defaultdict(Counter))
+    def __init__(self, places: dict[str, int]) -> None:
+        self.places = places  # of each measure, among the track's readings
+        self.users = array("l")
+        self.values = array("d")  # a row for each user
+        self.missing: dict[str, Counter[str]] = defaultdict(Counter)  # by measure, then reason
+        self.used = self.excluded = 0  # conversations
+        self.tally: Tally = defaultdict(Counter)
 
     def add(self, user: int, readings: Sequence[Reading]) -> None:
         self.users.append(user)
-        for name, reading in zip(self.names, readings, strict=True):
-            if isinstance(reading, str):
-                self.missing[name, reading] += 1
+        for name, place in self.places.items():
+            if isinstance(reading := readings[place], str):
+                self.missing[name][reading] += 1
                 reading = math.nan
             self.values.append(reading)
 
@@ -61,7 +59,7 @@ class Collected:
         self.headline = [name for name, each in self.measures.items() if each.base in bases]
         self.users: dict[str, int] = {}
         self.accounts: dict[CellKey, Account] = {}
-        self.readings: dict[tuple[CellKey, Track, View], Readings] = {}
+        self._stores: dict[tuple[CellKey, Track, View], Readings] = {}
         self.examples: dict[tuple[CellKey, str], str] = {}  # the first conversation of each status
         self.failure_messages: dict[str, str] = {}
         self.confusions: dict[tuple[Track, Track], Counter[tuple[Hashable, Hashable]]] = {
@@ -117,51 +115,49 @@ class Collected:
 
     def _measure(self, user: int, cell: CellKey, planned: Sequence[Conversation]) -> None:
         completed = sum(each.status == "completed" for each in planned)
-
-        def read(
-            view: View, kept: list[Conversation] | str, known: Sequence[Reading] = ()
-        ) -> Sequence[Reading]:
-            key = (cell, track, view)
-            if key not in self.readings:
-                self.readings[key] = Readings([each.name for each in track.measures])
-            store = self.readings[key]
-            if isinstance(kept, str):
-                values: Sequence[Reading] = [kept] * len(store.names)
-                store.excluded += 0 if kept is UNFINISHED else completed
-            else:
-                values = known or track.read(kept, self.context, store.tally)
-                store.used += len(kept)
-                store.excluded += max(0, completed - len(kept))
-            store.add(user, values)
-            return values
-
+        audited, openings = self.rules.audit_filter, len(self.context.manifest.openings)
         for track in self.tracks:
-            kept = select(track, planned, self.rules.audit_filter)
-            values = read(MAIN, kept)
+            views = {MAIN: (main := select(track, planned, audited))}
             if track in self._detailed:
                 if self.auditors:
-                    other = select(track, planned, not self.rules.audit_filter)
-                    read(OTHER, other, values if other == kept else ())
-                if len(self.context.manifest.openings) > 1 and not isinstance(kept, str):
-                    for opening, some in by_opening(kept).items():
-                        read(("opening", opening), some)
+                    views[OTHER] = select(track, planned, not audited)
+                if openings > 1 and not isinstance(main, str):
+                    views |= {("opening", name): some for name, some in by_opening(main).items()}
+            readings: Sequence[Reading] = ()
+            for view, kept in views.items():
+                store = self.store(cell, track, view)
+                if isinstance(kept, str):
+                    readings = [kept] * len(track.per_user)
+                    store.excluded += 0 if kept == UNFINISHED else completed
+                else:
+                    if view != OTHER or kept != main:  # else the last readings hold
+                        readings = track.read(kept, self.context, store.tally)
+                    store.used += len(kept)
+                    store.excluded += max(0, completed - len(kept))
+                store.add(user, readings)
 
-    def find(self, cell: CellKey, metric: str, view: View = MAIN) -> Readings:
-        return self.readings.get((cell, self.track_of[metric], view)) or Readings([metric])
+    def store(self, cell: CellKey, track: Track, view: View = MAIN) -> Readings:
+        """The other views keep the headline metrics only."""
+        found = self._stores.get(key := (cell, track, view))
+        if found is None:
+            names = enumerate(measure.name for measure in track.measures)
+            places = {name: at for at, name in names if view == MAIN or name in self.headline}
+            found = self._stores[key] = Readings(places)
+        return found
 
     def column(self, cell: CellKey, metric: str, view: View = MAIN) -> Floats:
         """A value for every user of the run, in the same order in every cell, or NaN."""
-        found = self.find(cell, metric, view)
+        store = self.store(cell, self.track_of[metric], view)
         column = np.full(len(self.users), np.nan)
-        column[found.users] = found.values[found.names.index(metric) :: len(found.names)]
+        column[store.users] = store.values[list(store.places).index(metric) :: len(store.places)]
         return column
 
     def per_user(self) -> Iterator[tuple[str | float, ...]]:
         """Rows of user, condition, CRS and each of `measures`, with NaN for a missing value."""
         users = list(self.users)
         for cell in self.cells:
-            stores = [self.readings[cell, track, MAIN] for track in self.tracks]
-            table = np.hstack([np.reshape(each.values, (-1, len(each.names))) for each in stores])
+            stores = [self.store(cell, track) for track in self.tracks]
+            table = np.hstack([np.reshape(each.values, (-1, len(each.places))) for each in stores])
             for user, row in zip(stores[0].users, table, strict=True):
                 yield (users[user], *cell, *row.tolist())
 

@@ -10,7 +10,7 @@ from siminter.core.history import Dialogue
 from siminter.core.records import USER, Conversation
 from siminter.evaluation.context import EMBEDDING, Context
 from siminter.evaluation.information import rarefied_types
-from siminter.evaluation.track import Measure, Reading, Tally, Track, ratio, words
+from siminter.evaluation.track import Measure, Reading, Tally, Track, ratio, words_of_each
 
 SILENT = "the user wrote no word"
 NOT_EMBEDDED = "not computed: run siminter report RUN --embeddings"
@@ -59,7 +59,7 @@ class Variety(Track):
     def read(
         self, conversations: Sequence[Conversation], context: Context, tally: Tally
     ) -> Sequence[Reading]:
-        turns = [words(text) for text in user_texts(conversations)]
+        turns = words_of_each(user_texts(conversations))
         counts = Counter(chain.from_iterable(turns)).values()
         total, size = sum(counts), context.rules.matched_words
         return (

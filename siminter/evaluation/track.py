@@ -22,16 +22,24 @@ class _Spaces(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         kind = unicodedata.category(chr(code))[0]
-        return self.setdefault(code, " " if kind in "PSZ" or code < 32 else chr(code))
+        return self.setdefault(code, " " if kind in "PS" else chr(code))
 
 
 _SPACES = _Spaces({ord("'"): "'", ord("’"): "'"})
 
 
+def _spaced(text: str) -> str:
+    return f" {text.casefold().translate(_SPACES)} ".replace(" '", " ").replace("' ", " ")
+
+
 def words(text: str) -> list[str]:
     """In lower case. "Don't" is one word, and 'quoted' loses its quotes."""
-    spaced = f" {text.casefold().translate(_SPACES)} "
-    return spaced.replace(" '", " ").replace("' ", " ").split()
+    return _spaced(text).split()
+
+
+def words_of_each(texts: Sequence[str]) -> list[list[str]]:
+    """The same for several texts, in one pass, which is much faster."""
+    return [part.split() for part in _spaced(" \0 ".join(texts)).split("\0")]
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from siminter.evaluation.context import Context
 from siminter.evaluation.results import Cell, Comparison, Pooled, Results
 from siminter.report import appendix
 from siminter.report.findings import findings
-from siminter.report.page import Page, Report, Section, Sheet, caveats, write_report
+from siminter.report.page import Page, Report, Section, Sheet, caveats, publish
 from siminter.report.scores import Scores
 from siminter.report.words import count
 from siminter.store.reader import Reader
@@ -68,7 +68,7 @@ def write(reader: Reader) -> Report:
         Sheet("users", ["user", "condition", "crs", *run.measures], run.per_user()),
     ]
     headline = [table for table in [scores.primary_table()] if 0 < len(table.rows) <= TERMINAL_ROWS]
-    return write_report(reader.folder, page, document, headline, sheets)
+    return publish(reader.folder, page, document, headline, sheets)
 
 
 def _compared(run: Collected) -> str:

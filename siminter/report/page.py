@@ -98,7 +98,7 @@ def caveats(manifest: Manifest) -> list[str]:
     return banners
 
 
-def write_report(
+def publish(
     run: Path,
     page: Page,
     results: object,

@@ -8,10 +8,10 @@ from siminter.report.page import Report
 from siminter.store.reader import Reader
 from siminter.store.writer import Writer
 
-__all__ = ["Report", "report"]
+__all__ = ["Report", "write_report"]
 
 
-def report(run: str | PathLike[str], *, embeddings: bool = False) -> Report:
+def write_report(run: str | PathLike[str], *, embeddings: bool = False) -> Report:
     """Write the report of a run that is finished, stopped or still going."""
     folder = Path(run)
     with Reader(folder) as reader:

@@ -13,7 +13,7 @@ from siminter.core.records import Failure
 from siminter.report.page import caveats
 from siminter.report.tables import P, number
 from siminter.store.manifest import DataInfo, ModelInfo
-from siminter.workflows.report import report
+from siminter.workflows.report import write_report
 from tests.evaluation.runs import (
     CRASH,
     Talk,
@@ -42,7 +42,7 @@ def judged(*outcomes, named=()):
 
 def test_a_rebuild_in_another_process_gives_the_same_files(tmp_path):
     run = random_run(tmp_path, 12, ["full", "statistical_only"], ["best", "fair", "poor"])
-    written = report(run)
+    written = write_report(run)
     assert "`best` has the highest acceptance rate" in written.page.findings[0]
 
     def files():
@@ -60,7 +60,7 @@ def test_a_rebuild_in_another_process_gives_the_same_files(tmp_path):
 
 def test_one_user_with_no_aspects_gets_values_and_no_test(tmp_path):
     talks = [Talk(verdicts=judged("accepted")), Talk(condition="plain", verdicts=judged("neutral"))]
-    written = report(write_run(tmp_path, talks))
+    written = write_report(write_run(tmp_path, talks))
     results = strict(written)
     cell = pick(results["cells"], metric="aspect_entropy", condition="full")
     assert (cell["mean"], cell["low"], cell["high"], cell["n"]) == (0, None, None, 1)
@@ -80,7 +80,7 @@ def test_a_constant_difference_an_empty_cell_and_a_dead_crs(tmp_path):
             Talk(who, crs="later", pending=True),
         )
     ]
-    written = report(write_run(tmp_path, talks))
+    written = write_report(write_run(tmp_path, talks))
     results = strict(written)
     test = pick(results["comparisons"], metric="acceptance_rate", a="good", b="half")
     assert (test["delta"], test["dz"], test["p"], test["p_holm"]) == (0.5, None, 2**-7, 2**-6)
@@ -98,7 +98,9 @@ def test_a_constant_difference_an_empty_cell_and_a_dead_crs(tmp_path):
 
 @pytest.mark.parametrize("talks", [[], [Talk(pending=True)], [Talk(failure=CRASH)]])
 def test_a_run_with_nothing_completed_says_so(tmp_path, talks):
-    assert "No conversation has completed" in report(write_run(tmp_path, talks)).page.findings[0]
+    assert (
+        "No conversation has completed" in write_report(write_run(tmp_path, talks)).page.findings[0]
+    )
 
 
 def test_a_fake_endpoint_a_small_model_and_synthetic_users_get_banners():
@@ -133,7 +135,7 @@ def awkward(tmp_path_factory):
     ]
     study = {"crs": {"x": {"url": "http://me:hunter2@host/", "headers": {"X": "hunter2"}}}}
     folder = tmp_path_factory.mktemp("awkward")
-    return report(write_run(folder, [*talks, Talk("c", failure=broke)], study=study))
+    return write_report(write_run(folder, [*talks, Talk("c", failure=broke)], study=study))
 
 
 def test_text_stays_text_in_the_browser_and_the_page_needs_no_other_file(awkward):

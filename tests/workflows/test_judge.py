@@ -31,7 +31,7 @@ STUDY = {"data": "sample", "judges": {"satisfaction": Thanks, "knowing": Knowing
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
     """Drawing the report is tested elsewhere, and takes most of the time."""
-    monkeypatch.setattr("siminter.workflows.report.report", lambda folder: None)
+    monkeypatch.setattr("siminter.workflows.report.write_report", lambda folder: None)
     Thanks.read.clear()
 
 

@@ -13,6 +13,6 @@ def command(
 ) -> None:
     """Write RUN/report again from the stored run, with no model call."""
     from siminter.cli.summary import show
-    from siminter.workflows.report import report
+    from siminter.workflows.report import write_report
 
-    show(report(run, embeddings=embeddings))
+    show(write_report(run, embeddings=embeddings))
