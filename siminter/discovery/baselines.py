@@ -29,7 +29,7 @@ class ItemKNN(Recommender):
         """An item is recommended above this predicted rating."""
         neighbours: PositiveInt = 40
         damping: float = Field(0.5, gt=0)
-        """Added to each item's norm and to the sum of weights, so that thin evidence counts less."""
+        """Added to an item's norm and to the sum of weights, so thin evidence counts less."""
         refit_every: PositiveInt = 10
         """Days between computations of the neighbours."""
 

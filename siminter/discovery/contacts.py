@@ -18,24 +18,25 @@ class Contacts:
         self.trust = np.zeros((profiles.users, profiles.users), np.float32)
 
     def agreement(self, user: int, least: int, estimates: Values | None = None) -> Values:
-        """1 - the mean absolute difference from each other user, over the items that this one knows.
+        """1 - the mean absolute difference from each other user, over the items this one knows.
 
         Playing agents answer from `estimates` (kinds x users) where they do not know an item. In a
         direct comparison they do not answer. Fewer than `least` answers make no friend.
         """
         known = self.profiles.known
-        rows = np.flatnonzero(known.user == user)
-        items = known.item[rows]
-        answers = self.profiles.ratings.T[items]
+        own = known.where(np.flatnonzero(known.user == user))
+        answers = self.profiles.ratings.T[own.item]
         if estimates is not None:
-            np.copyto(
-                answers, estimates[self.profiles.features.kind[items]], where=np.isnan(answers)
-            )
-        gaps = np.abs(answers - known.value[rows, None])
-        answered = (gaps >= 0).sum(axis=0, dtype=np.float32)
+            # The rating, or else the estimate. np.where would take several times as long.
+            guesses = estimates[self.profiles.features.kind[own.item]]
+            guesses *= np.isnan(answers)
+            np.fmax(answers, guesses, out=answers)
+        answers -= own.value[:, None]
+        gaps = np.abs(answers, out=answers)
+        answered = (gaps >= 0).sum(axis=0, dtype=np.int32)
         answered[user] = 0
-        found = 1 - np.fmax(gaps, 0).sum(axis=0) / answered.clip(1)
-        return self._befriend(found * (answered >= least))
+        total = np.fmax(gaps, 0, out=gaps).sum(axis=0)
+        return self._befriend((1 - total / answered.clip(1)) * (answered >= least))
 
     def adapt(self, outcomes: Verdicts, phi: float) -> None:
         """Move trust toward each friend's agreement on one item, if the friend knows the item."""
@@ -59,5 +60,5 @@ class Contacts:
         matrix = sparse.csr_array(
             (values.astype(np.float32), ratings.indices, ratings.indptr), ratings.shape
         )
-        found: Values = (matrix @ self.trust[users].T).T
+        found: Values = (matrix @ self.trust[users].T).T.copy()
         return found

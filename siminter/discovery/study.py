@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from siminter.core.hashing import digest
 from siminter.core.registry import Component, component
-from siminter.core.studyfile import StudyFile, StudySource, labelled, read_study, suggest
+from siminter.core.studyfile import Entries, StudySource, labelled, read_study, suggest
 from siminter.data.dataset import data_source
 from siminter.data.users import UserOptions, select_users
 from siminter.discovery.features import Features
@@ -47,9 +47,7 @@ class Study(Procedure):
     data: Any
     """Where the real ratings come from, such as `{type: movielens}`."""
     users: UserOptions = Field(default_factory=UserOptions)
-    recommenders: Annotated[dict[str, dict[str, Any]], BeforeValidator(labelled)] = labelled(
-        ["cbf", "cbf_obf", "cf", "cf_prime", "cft"]
-    )
+    recommenders: Entries = labelled(["cbf", "cbf_obf", "cf", "cf_prime", "cft"])
     grid: Annotated[
         dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_axes)
     ] = {}

@@ -114,7 +114,7 @@ class OBF(CBF):
     def consult(
         self, users: Positions, items: Positions
     ) -> tuple[Values, Positions, sparse.csr_array, Values]:
-        """The scores; then the columns that anyone has rated, their ratings, and friends' margin."""
+        """The scores; the columns that anyone has rated; their ratings; the friends' margin."""
         by_item = self.profiles.by_item
         rated = np.flatnonzero(np.diff(by_item.indptr)[items])
         ratings = by_item[items[rated]]
@@ -123,7 +123,8 @@ class OBF(CBF):
         settled = (self.margin(confidence) > 0) | (confidence < self.options.lower - TIE)
         doubtful = ~settled.take(self.profiles.features.kind[items[rated]], axis=1)
         scores = super().score(users, items)
-        scores[:, rated] = np.where(doubtful & ~np.isnan(opinion), opinion, scores[:, rated])
+        heard = doubtful & ~np.isnan(opinion)
+        scores[:, rated] = heard * np.fmax(opinion, 0) + ~heard * scores.take(rated, axis=1)
         return scores, rated, ratings, opinion
 
     def counts(self) -> Mapping[str, ArrayLike]:
