@@ -203,9 +203,9 @@ class Endpoint:
                 raise classify(response.status, response.headers, response.body, is_model)
             result = read(response)
         except TimeoutError:
-            limiter.timed_out(ticket)
             waited = watchdog.clock - watchdog.watched[deadline][0]
-            raise Fault(Kind.ERROR, "timeout", f"no answer in {waited:.2g} s") from None
+            limiter.timed_out(ticket, waited)
+            raise Fault(Kind.ERROR, "timeout", f"no answer in {waited:.3g} s") from None
         except Fault as fault:
             if fault.kind is Kind.REFUSED:
                 self._refusals += 1
@@ -217,7 +217,7 @@ class Endpoint:
             self._replies += 1
             self._failing = 0
             watchdog.replied(response.seconds)
-            limiter.accepted(ticket, response.headers)
+            limiter.accepted(ticket, response.seconds, response.headers)
             return result
         finally:
             del watchdog.watched[deadline]

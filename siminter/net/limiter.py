@@ -2,51 +2,228 @@
 
 import asyncio
 import math
+import time
 from collections import deque
 from collections.abc import Mapping
+from typing import Any
 
+from siminter.core.errors import Halt
+from siminter.net.faults import seconds_in
+from siminter.net.learner import Learner, Ticket
 from siminter.net.switch import Switch
+
+HEADROOM = 0.98  # of a known limit, since requests never arrive as evenly as they leave
+LATENESS = 0.012  # seconds of a late timer that are made up for
+WINDOWS = (1, 10, 60)  # seconds over which providers count
+THROUGHPUT_SECONDS = 10
+
+
+class Rate:
+    """Even spacing, since a limit a minute may be enforced each second.
+
+    A request goes when its turn comes, whatever its size, and delays the next in proportion.
+    """
+
+    def __init__(self, unit: str) -> None:
+        self.configured: float | None = None  # these two are a minute
+        self.stated: float | None = None
+        self.gap = 0.0  # seconds a unit
+        self.free = 0.0  # when the next request may go
+        self._headers = [f"x-ratelimit-{part}-{unit}" for part in ("limit", "remaining", "reset")]
+        self._longest_reset = 0.0
+
+    @property
+    def limit(self) -> float | None:
+        return min(filter(None, (self.configured, self.stated)), default=None)
+
+    def update(self) -> None:
+        self.gap = 60 / HEADROOM / limit if (limit := self.limit) else 0.0
+
+    def read(self, headers: Mapping[str, str]) -> None:
+        """Headers name no window, but once half is used, the time to the reset gives it away."""
+        try:
+            limit, left = float(headers[self._headers[0]]), float(headers[self._headers[1]])
+        except (KeyError, ValueError):
+            return
+        if not (0 < limit < math.inf and left >= 0):  # Azure sends -1 and 0
+            return
+        if left <= limit / 2:
+            reset = seconds_in(headers.get(self._headers[2], ""))
+            self._longest_reset = max(self._longest_reset, 60 if reset is None else reset)
+        if self._longest_reset:
+            window = next((n for n in WINDOWS if self._longest_reset <= 1.2 * n), None)
+            stated = window and limit * 60 / window  # pacing does not help with a daily quota
+            if stated != self.stated:
+                self.stated = stated
+                self.update()
 
 
 class Limiter(Switch):
-    def __init__(self, timeout: float, window: int = 32) -> None:
+    """First come, first served, except that a request sent again keeps its place at the front."""
+
+    def __init__(self, timeout: float, window: float = 32) -> None:
         super().__init__()
-        self.rpm: float | None = None
-        self.tpm: float | None = None
-        self.concurrency: float = math.inf
+        self.timeout = timeout
+        self.requests, self.tokens, self.learner = Rate("requests"), Rate("tokens"), Learner()
+        self.concurrency = math.inf
+        self.window = window  # requests in flight that the server can answer in time
         self.in_flight = 0
-        self.queue: deque[asyncio.Future[None]] = deque()
-        self._next = 0.0
+        self._queue: deque[tuple[asyncio.Future[Ticket], float]] = deque()
+        self._timer: asyncio.TimerHandle | None = None
+        self._free = 0.0  # when the learnt pace lets the next request go
+        self._paced = False  # whether that pace is holding the queue back
+        self._beside, self._latency, self._fastest = 0.0, 0.0, math.inf
+        self._done, self._done_tokens = 0, 0.0
+        self._history: deque[tuple[float, int, float]] = deque()
+        self.listeners.add(self._dismiss)
 
     def configure(self, rpm: float | None, tpm: float | None, concurrency: float) -> None:
-        self.rpm, self.tpm, self.concurrency = rpm, tpm, concurrency
+        """Change the limits, at any time."""
+        self.requests.configured, self.tokens.configured = rpm, tpm
+        for rate in (self.requests, self.tokens):
+            gap = rate.gap
+            rate.update()
+            if gap != rate.gap:
+                rate.free = 0.0
+        if rpm and self.learner.limit is None:
+            self.learner.pace = self.learner.ramp = rpm / 60
+        self.concurrency = concurrency
+        if self._queue:
+            self._drain()
 
-    async def admit(self, tokens: float, again: bool = False) -> tuple[float, int]:
-        loop = asyncio.get_running_loop()
-        while self.in_flight >= self.concurrency or loop.time() < self._next:
-            await self.sleep(0.02)
+    async def admit(self, tokens: float, again: bool = False) -> Ticket:
+        """Wait for a turn, or raise Halt. The caller must `release` it."""
         self.check()
-        self.in_flight += 1
-        self._next = loop.time() + 60 / self.rpm if self.rpm else 0
-        return loop.time(), self.in_flight
+        loop = asyncio.get_running_loop()
+        if not self._queue and self._has_room() and self._opens() <= (now := loop.time()):
+            return self._take(now, tokens)
+        turn: asyncio.Future[Ticket] = loop.create_future()
+        (self._queue.appendleft if again else self._queue.append)((turn, tokens))
+        if self._timer is None:
+            self._drain()
+        try:
+            ticket = await turn
+            self.check()
+        except BaseException:
+            if turn.done() and not turn.cancelled() and not turn.exception():
+                self.release()
+            raise
+        return ticket
 
     def release(self) -> None:
         self.in_flight -= 1
+        if self._queue and self._timer is None:
+            self._drain()
 
-    def accepted(self, ticket: tuple[float, int], headers: Mapping[str, str]) -> None:
-        pass
+    def accepted(self, ticket: Ticket, seconds: float, headers: Mapping[str, str]) -> None:
+        self._done += 1
+        self._done_tokens += ticket.tokens
+        self._fastest = min(self._fastest, seconds)
+        self._observe(ticket, seconds)
+        self._read(headers)
 
-    def refused(self, ticket: tuple[float, int], wait: float | None, on_tokens: bool) -> None:
-        self.pause(wait or 0.1)
+    def refused(self, ticket: Ticket, wait: float | None, on_tokens: bool) -> None:
+        self.learner.refused(asyncio.get_running_loop().time(), ticket, wait, on_tokens)
 
-    def timed_out(self, ticket: tuple[float, int]) -> None:
-        pass
+    def timed_out(self, ticket: Ticket, seconds: float) -> None:
+        self._observe(ticket, seconds)
 
     def pause(self, seconds: float) -> None:
-        self._next = asyncio.get_running_loop().time() + seconds
+        until = asyncio.get_running_loop().time() + seconds
+        self.learner.paused_until = max(self.learner.paused_until, until)
 
     def correct(self, tokens: float) -> None:
-        pass
+        """Charge what a request used beyond its reservation, or refund what it did not."""
+        self._done_tokens += tokens
+        if self.tokens.gap:
+            self.tokens.free += tokens * self.tokens.gap
+            if tokens < 0 and self._queue:
+                self._drain()
 
-    def report(self) -> dict[str, object]:
-        return {"in_flight": self.in_flight}
+    def report(self) -> dict[str, Any]:
+        """This limiter's part of an EndpointState."""
+        now, history, learner = time.monotonic(), self._history, self.learner
+        history.append((now, self._done, self._done_tokens))
+        while len(history) > 2 and history[1][0] < now - THROUGHPUT_SECONDS:
+            history.popleft()
+        then, done, tokens = history[0]
+        minutes = max(now - then, 0.1) / 60
+        limits = {"rpm_limit": self.requests.limit, "tpm_limit": self.tokens.limit}
+        if learner.limit:
+            name = "tpm_limit" if learner.usual_tokens else "rpm_limit"
+            learnt = 60 * max(learner.limit, learner.pace) * (learner.usual_tokens or 1)
+            limits[name] = min(learnt, limits[name] or math.inf)
+        return {
+            "in_flight": self.in_flight,
+            "queued": len(self._queue),
+            "rpm": (self._done - done) / minutes,
+            "tpm": max(0.0, self._done_tokens - tokens) / minutes,
+            "waiting": self._obstacle(now) if self._queue else None,
+            **limits,
+        }
+
+    def _obstacle(self, now: float) -> str:
+        if (pause := self.learner.paused_until - now) > 0:
+            return f"paused for {math.ceil(pause)} s after a refusal"
+        if self.in_flight >= self.concurrency:
+            return "at the limit on requests in flight"
+        if not self._has_room():
+            return "for replies, so as not to overload the server"
+        learnt = "at the learnt limit" if self.learner.limit else "while speeding up"
+        known = [(self.requests.free, "at the rpm limit"), (self.tokens.free, "at the tpm limit")]
+        return max([(self._free, learnt), *known])[1]
+
+    def _read(self, headers: Mapping[str, str]) -> None:
+        if "x-ratelimit-limit-requests" in headers or "x-ratelimit-limit-tokens" in headers:
+            self.requests.read(headers)
+            self.tokens.read(headers)
+
+    def _observe(self, ticket: Ticket, seconds: float) -> None:
+        """A server that queues never refuses, it only slows. By Little's law, this many requests
+        in flight would take half the timeout."""
+        weight = 0.05 if self._latency else 1.0
+        self._beside += weight * (ticket.beside - self._beside)
+        self._latency += weight * (max(seconds, 1e-4) - self._latency)
+        bearable = max(self.timeout / 2, 1.5 * self._fastest if self._done else 0)
+        fits = self._beside * bearable / self._latency
+        self.window = max(1.0, fits if self._latency > bearable else max(fits, self.window))
+
+    def _has_room(self) -> bool:
+        return self.in_flight < self.window and self.in_flight < self.concurrency
+
+    def _opens(self) -> float:
+        return max(self._free, self.learner.paused_until, self.requests.free, self.tokens.free)
+
+    def _take(self, now: float, tokens: float) -> Ticket:
+        learner, earliest = self.learner, now - LATENESS
+        self.in_flight += 1
+        ticket = learner.admit(now, tokens, self.in_flight, self._paced)
+        self._free = max(self._free, earliest) + ticket.cost / learner.pace + learner.scout
+        learner.scout = 0.0
+        if (rate := self.requests).gap:
+            rate.free = max(rate.free, earliest) + rate.gap
+        if (rate := self.tokens).gap:
+            rate.free = max(rate.free, earliest) + rate.gap * tokens
+        return ticket
+
+    def _drain(self) -> None:
+        loop, queue = asyncio.get_running_loop(), self._queue
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        now = loop.time()
+        while queue and self._has_room():
+            if not queue[0][0].done():
+                if (opens := self._opens()) > now:
+                    self._paced = opens == self._free
+                    self._timer = loop.call_later(max(opens - now, 0.001), self._drain)
+                    return
+                queue[0][0].set_result(self._take(now, queue[0][1]))
+            queue.popleft()
+        self._paced = False
+
+    def _dismiss(self, reason: str) -> None:
+        while self._queue:
+            turn, _ = self._queue.popleft()
+            if not turn.done():
+                turn.set_exception(Halt(reason))
