@@ -52,7 +52,7 @@ class File(NamedTuple):
 
     def json_lines(self) -> Iterator[tuple[int, Any]]:
         """Each line's number and value."""
-        for number, line in enumerate(self._text().split(b"\n"), start=1):
+        for number, line in enumerate(self._text().splitlines(), start=1):
             if line and not line.isspace():
                 yield number, _parse(self, line, number)
 
@@ -99,7 +99,7 @@ def content_key(files: Iterable[File | None], *settings: object) -> str:
     keys = []
     for file in filter(None, files):
         with file.open() as stream:
-            keys.append(hashlib.file_digest(stream, "sha256").hexdigest())  # type: ignore[arg-type]
+            keys.append(hashlib.file_digest(stream, "sha256").hexdigest())  # type: ignore[call-overload]
     return digest(keys, settings)
 
 

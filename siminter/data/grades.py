@@ -17,9 +17,9 @@ from siminter.core.history import Item
 from siminter.data.dataset import Histories
 from siminter.data.files import cache_folder
 from siminter.data.ratings import DISLIKED, LIKED, NEITHER, Ratings
-from siminter.data.table import Parser, Row, Table, clean, parse_number
+from siminter.data.table import Parser, Row, Table, parse_number
 
-CACHED_FROM = 1_000_000  # rows; parsing takes about a second for each million
+CACHED_FROM = 1_000_000  # rows; parsing takes most of a second for each million
 
 
 class Scale(NamedTuple):
@@ -75,26 +75,26 @@ def _parse(table: Table, columns: Columns, scale: Scale, items: Sequence[Item]) 
         return grade
 
     def user_of(cell: str) -> int:
-        if not (name := clean(cell)):
+        if not cell:
             raise ValueError("is empty.")
-        return users.setdefault(name, len(users))
+        return users.setdefault(cell, len(users))
 
     def item_of(cell: str) -> int:
-        if (id := clean(cell)) not in positions:
+        if cell not in positions:
             raise ValueError(
                 f"is {cell!r}, which is not in the table of items. Add it there; ids must match "
                 "to the letter, leading zeros too."
             )
-        return positions[id]
+        return positions[cell]
 
     parsers: dict[str, Parser] = {
         columns.rating: cache(grade_of),
-        columns.user: cache(user_of),
-        columns.item: cache(item_of),
+        columns.user: user_of,
+        columns.item: item_of,
     }
-    grade, user, item, *time = table.arrays(
-        parsers | ({columns.time: _time} if columns.time else {})
-    )
+    if columns.time:
+        parsers[columns.time] = _time
+    grade, user, item, *time = table.arrays(parsers, plain=columns.time)
     if not users:
         raise InputError(f"{table.file} has no ratings below its header. Check the file.")
     # Complex numbers sort by one part and then the other, several times faster than lexsort.
@@ -118,12 +118,10 @@ def _parse(table: Table, columns: Columns, scale: Scale, items: Sequence[Item]) 
 
 
 def _time(cell: str) -> float:
-    if cell.isdecimal():
-        return float(cell)
     with suppress(ValueError):
         return parse_number(cell)
     with suppress(ValueError):
-        moment = datetime.fromisoformat(cell.strip())
+        moment = datetime.fromisoformat(cell)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     raise ValueError(f"is {cell!r}. Write it as 2024-01-31, 2024-01-31 18:30 or a number.")
 

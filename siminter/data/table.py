@@ -6,11 +6,9 @@ import math
 import re
 import unicodedata
 import zipfile
-from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import dropwhile, islice
-from operator import itemgetter
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,11 +21,11 @@ from siminter.data.files import File, check_packed
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 30  # rows of titles and notes may stand above the header
-BATCH = 256  # rows: small enough to stay in the processor's cache
-ANNOUNCE_EVERY = 2_000_000
+CHUNK = 2_000_000  # rows
 
 # Turns a cell into a number, or raises a ValueError whose text goes on from the column's name.
 Parser = Callable[[str], float]
+Column = NDArray[np.float64]
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -104,31 +102,8 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         """Every row that is not empty."""
-        return self._rows(self._records(self.layout, strict=True))
-
-    def arrays(self, parsers: Mapping[str, Parser]) -> list[NDArray[np.float64]]:
-        """Whole columns, for tables of millions of rows. The first parser must refuse all words."""
-        plan = [(itemgetter(self.position(column)), parse) for column, parse in parsers.items()]
-        columns = [array("d") for _ in plan]
-        records = dropwhile(lambda r: r[0] <= self.header_line, self._records(self.layout, True))
-        while batch := list(islice(records, BATCH)):
-            cells = [cells for _, cells in batch]
-            try:
-                if set(map(len, cells)) != {len(self.header)}:
-                    raise ValueError
-                values = [list(map(parse, map(pick, cells))) for pick, parse in plan]
-            except ValueError:  # an empty row, perhaps, or a fault whose line is wanted
-                rows = list(self._rows(batch))
-                values = [[row.parsed(*parser) for row in rows] for parser in parsers.items()]
-            for column, more in zip(columns, values, strict=True):
-                column.fromlist(more)
-            if len(columns[0]) % ANNOUNCE_EVERY < len(values[0]) < len(columns[0]):
-                log.info(f"Read {len(columns[0]) // 10**6} million rows of {self.file}.")
-        return [np.asarray(column) for column in columns]
-
-    def _rows(self, records: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
         width = len(self.header)
-        for line, cells in records:
+        for line, cells in self._records(self.layout, strict=True):
             if line > self.header_line and any(cells := list(map(clean, cells))):
                 row = Row(self, line, cells)
                 if any(cells[width:]):
@@ -139,6 +114,54 @@ class Table:
                 if cells != self.header:  # files that were joined end to end repeat it
                     cells += [""] * (width - len(cells))
                     yield row
+
+    def arrays(self, parsers: Mapping[str, Parser], plain: str | None = None) -> list[Column]:
+        """Whole columns, for tables of millions of rows.
+
+        Numbers in the column `plain` stand for themselves. The first parser must refuse words,
+        so that no other sees a repeated header.
+        """
+        if not self.workbook:
+            # pandas is much faster, but gives up at a row of empty cells and names no line.
+            with suppress(ValueError):
+                chunks = list(self._chunks(parsers, plain))
+                return [np.concatenate(column) for column in zip(*chunks, strict=True)]
+        cells = (row.parsed(*parser) for row in self for parser in parsers.items())
+        return list(np.fromiter(cells, np.float64).reshape(-1, len(parsers)).T)
+
+    def _chunks(self, parsers: Mapping[str, Parser], plain: str | None) -> Iterator[list[Column]]:
+        import pandas as pd
+
+        numeric = self.position(plain) if plain else None
+        with self._text() as text:
+            for _ in range(self.header_line):
+                text.readline()
+            frames = pd.read_csv(
+                text,
+                sep=DELIMITERS[self.layout],
+                header=None,
+                dtype={at: "category" for at in range(len(self.header)) if at != numeric},
+                na_filter=False,
+                skipinitialspace=True,
+                low_memory=False,
+                chunksize=CHUNK,
+            )
+            for number, frame in enumerate(frames):
+                # A line break in a cell may be a stray quote that has swallowed rows.
+                texts = (frame[at].cat.categories for at in frame.select_dtypes("category"))
+                broken = any(re.search("[\r\n]", "".join(text.tolist())) for text in texts)
+                if broken or frame.shape[1] != len(self.header):
+                    raise ValueError
+                if number:
+                    log.info(f"Read {number * CHUNK // 10**6} million rows of {self.file}.")
+                columns = []
+                for name, parse in parsers.items():
+                    cells = frame[self.position(name)]
+                    if cells.dtype.kind not in "if" or not np.isfinite(cells).all():
+                        codes, distinct = pd.factorize(cells)
+                        cells = np.array([parse(clean(str(cell))) for cell in distinct])[codes]
+                    columns.append(np.asarray(cells, np.float64))
+                yield columns
 
     def _find_header(self, columns: Sequence[str]) -> tuple[int, int, list[str]]:
         """The sheet or delimiter under which the header appears, its line, and its names."""
@@ -197,7 +220,6 @@ class Table:
 
 def parse_number(text: str) -> float:
     """A number with a decimal point or a decimal comma."""
-    text = text.strip()
     if _THOUSANDS.fullmatch(text):
         raise ValueError(f"is '{text}', whose comma may be a decimal mark or not. Use a point.")
     if not _NUMBER.fullmatch(text) or math.isinf(number := float(text.replace(",", "."))):

@@ -80,6 +80,22 @@ def test_a_fault_is_named_with_its_line(tmp_path, content, message):
         read(tmp_path / "a.csv", content)
 
 
+@pytest.mark.parametrize("odd_row", range(1, 6))
+def test_an_extra_cell_is_noticed_wherever_a_chunk_starts(tmp_path, monkeypatch, odd_row):
+    monkeypatch.setattr("siminter.data.table.CHUNK", 2)
+    rows = ["id,score", *["a,4"] * 5]
+    rows[odd_row] = "a,4,5"
+    (tmp_path / "a.csv").write_text("\n".join(rows), encoding="utf-8")
+    with pytest.raises(InputError, match=f"line {odd_row + 1}: has more cells"):
+        Table(tmp_path / "a.csv", ["score"]).arrays({"score": parse_number})
+
+
+def test_a_stray_quote_swallows_no_rows(tmp_path):
+    (tmp_path / "a.csv").write_text('score,note\n1,"good\n2,a "fine" one\n', encoding="utf-8")
+    with pytest.raises(InputError, match=r"line 2: .*quote"):
+        Table(tmp_path / "a.csv", ["score"]).arrays({"score": parse_number})
+
+
 @given(
     titles=st.lists(st.text('a,;\t|"\né ').map(lambda text: f"x{text}x"), max_size=5),
     delimiter=st.sampled_from(",;\t|"),
