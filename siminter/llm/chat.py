@@ -26,7 +26,10 @@ _FLAWS = {
 
 
 class Chat:
-    """One role's calls in one unit of work. With no journal, nothing is kept."""
+    """One role's calls in one unit of work. With no journal, nothing is kept.
+
+    A plain string stands for one user message.
+    """
 
     __slots__ = ("journal", "model", "part", "pending", "role", "seconds", "seed")
 
@@ -39,7 +42,7 @@ class Chat:
 
     async def text(
         self,
-        messages: Sequence[Message],
+        messages: str | Sequence[Message],
         *,
         max_tokens: int = 300,
         temperature: float = 0.7,
@@ -47,19 +50,19 @@ class Chat:
         clean: Callable[[str], str] = str.strip,
     ) -> str:
         """Free text. `clean` may raise ValueError, with words for the model, to ask again."""
-        request = Request(messages, max_tokens, temperature, 0, prefill=prefill)
+        request = Request(_listed(messages), max_tokens, temperature, 0, prefill=prefill)
         return await self.call(request, clean)
 
     async def json(
         self,
-        messages: Sequence[Message],
+        messages: str | Sequence[Message],
         output: type[M],
         *,
         max_tokens: int = 1000,
         temperature: float = 0.0,
     ) -> M:
         """A reply that fits `output`, validated here whatever the endpoint promises."""
-        request = Request(messages, max_tokens, temperature, 0, schema=_schema(output))
+        request = Request(_listed(messages), max_tokens, temperature, 0, schema=_schema(output))
         return await self.call(request, output.model_validate_json)
 
     async def call(self, request: Request, parse: Callable[[str], T]) -> T:
@@ -104,6 +107,10 @@ class Chat:
                     user(note),
                 ]
         raise UnitError("model", str(reason), f"{TRIES} unusable replies to {self.role}. {problem}")
+
+
+def _listed(messages: str | Sequence[Message]) -> Sequence[Message]:
+    return [user(messages)] if isinstance(messages, str) else messages
 
 
 def _flaw(reply: Completion) -> str | None:
