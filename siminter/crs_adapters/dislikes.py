@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from siminter.core.catalog import Catalog
 from siminter.core.domain import Domain
 from siminter.core.records import CRS, Turn
@@ -41,10 +43,11 @@ class Dislikes(NamedTuple):
 class DislikeReader:
     def __init__(self, catalog: Catalog, domain: Domain) -> None:
         self._catalog = catalog
-        self.columns: dict[str, list[int]] = defaultdict(list)  # the items of each genre
+        columns: dict[str, list[int]] = defaultdict(list)
         for column, item in enumerate(catalog.items):
             for genre in item.genres:
-                self.columns[genre.lower()].append(column)
+                columns[genre.lower()].append(column)
+        self.columns = {genre: np.array(found) for genre, found in columns.items()}
         self._genres = {
             form: genre
             for genre in self.columns
@@ -71,16 +74,16 @@ class DislikeReader:
             if turn.speaker == CRS:
                 offered, refused = turn.items, False
                 continue
-            said, named = self._read(turn.text)
+            said, named = self._read(turn.text, bool(turn.items))
             refused = bool(offered) and (said.refused or not said.items.isdisjoint(offered))
             items |= said.items | set(offered if said.refused else ())
             genres = (genres - named) | said.genres
         return Dislikes(frozenset(items), frozenset(genres), refused)
 
-    def _read_turn(self, text: str) -> tuple[Dislikes, frozenset[str]]:
+    def _read_turn(self, text: str, has_titles: bool) -> tuple[Dislikes, frozenset[str]]:
         """The turn's dislikes, and every genre that it names."""
         text = text.replace("\0", " ")
-        spans = self._catalog.spans(text)
+        spans = self._catalog.spans(text) if has_titles else []
         for number, span in reversed(list(enumerate(spans))):
             text = f"{text[: span.start]}\0{number}\0{text[span.end :]}"
         genres: list[str] = []

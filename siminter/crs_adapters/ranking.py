@@ -1,5 +1,6 @@
 """A ranker at work in a run: cross-fitted, batched, and shared by all of its conversations."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,7 +21,7 @@ from siminter.recommenders.base import Ranker, best
 
 class Query(NamedTuple):
     turns: Sequence[Turn]
-    count: int  # type: ignore[assignment]
+    size: int
     fold: int | None
     seed: int
 
@@ -87,11 +88,14 @@ class Ranks(Shared):
             scores = ranker.score([_without(queries[n].turns, dislikes[n].items) for n in numbers])
             for number, row in zip(numbers, scores, strict=True):
                 query = queries[number]
-                skip = ranker.positions(query.turns)
-                for genre in dislikes[number].genres:
-                    skip += reader.columns[genre] if reader else ()
-                columns = best(row, query.count, skip, query.seed)
-                chosen[number] = tuple(ranker.catalog.items[column] for column in columns)
+                if reader and dislikes[number].genres:
+                    row = row.copy()
+                    for genre in dislikes[number].genres:
+                        row[reader.columns[genre]] = -math.inf
+                columns = best(row, query.size, ranker.positions(query.turns), query.seed)
+                chosen[number] = tuple(
+                    ranker.catalog.items[c] for c in columns if row[c] > -math.inf
+                )
         seconds = (time.perf_counter() - started) / len(queries)
         return [Ranking(chosen[n], dislikes[n], seconds) for n in range(len(queries))]
 

@@ -81,7 +81,8 @@ def read_marks(rows: Sequence[Row], task: Task, known: Collection[str]) -> dict[
             raise row.error(f"{id_} is there twice. Give each rater a sheet of their own.")
         if label and column_key(label) not in labels:
             raise row.error(f"{label[:40]!r} is no label. {suggest(label, task.labels)}")
-        scales = {scale: row.number(scale) for scale in task.scales if row.text(scale)}
+        given = (name for name in task.scales if column_key(row.text(name)) not in ("", "na"))
+        scales = {scale: row.number(scale) for scale in given}
         for scale, value in scales.items():
             if not 1 <= value <= 5:
                 raise row.error(f"{scale} is {value:g}. Give 1 to 5, or leave it empty.")

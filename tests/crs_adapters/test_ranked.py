@@ -139,7 +139,8 @@ async def test_speaks_in_the_words_of_the_domain():
     ],
 )
 def test_reads_stated_dislikes_and_invents_none(text, items, genres, refused):
-    turns = [Turn(speaker="crs", text="Dark City?", items=("3",)), Turn(speaker="user", text=text)]
+    said = Turn(speaker="user", text=text, items=CATALOG.link(text))
+    turns = [Turn(speaker="crs", text="Dark City?", items=("3",)), said]
     found = DislikeReader(CATALOG, Domain()).read(turns)
     assert found == (set(items), set(genres.split()), refused)
 

@@ -82,7 +82,7 @@ def test_a_workbook_and_a_european_csv_give_shares_and_scales(run, tmp_path):
         book["Ratings"].cell(line, 5, label)
     book.save(tmp_path / "b.xlsx")
     labels = [" supported", "PARTIALLY SUPPORTED", "Contradicted", ""]
-    a = filled(tmp_path / "a.csv", rows[::-1], labels[::-1], ";", usefulness="3,5")
+    a = filled(tmp_path / "a.csv", rows[::-1], labels[::-1], ";", usefulness="3,5", overreach="n/a")
     found = scored(run, [a, tmp_path / "b.xlsx"])
     assert found["Supported", "all"] == (pytest.approx(0.5), 3)
     assert found["Supported or Partially supported", "all"] == (pytest.approx(2 / 3), 3)
