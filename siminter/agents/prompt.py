@@ -38,7 +38,8 @@ class Prompts:
         self._words = domain.model_dump()
         self._fixed: dict[str, str] = {}
         sources = {name: entry.source for name, entry in entries.items()}
-        self.key = digest(sources, self._words if entries else None)
+        words = domain.model_dump(exclude={"generic_words"})  # a metric's, and in no prompt
+        self.key = digest(sources, words if entries else None)
 
     @classmethod
     def load(cls, file: str | Path | None, override: Path | None, domain: Domain) -> Self:

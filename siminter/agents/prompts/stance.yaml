@@ -1,0 +1,27 @@
+# The question that both audits ask of every title. Code compares its answer with the record.
+include: shared
+
+questions:
+  stance: |
+    What does the speaker claim about this {{ item }}, in this turn alone? Report the claim, true or
+    not. Answer {"quote", "label"}:
+    - liked: they have {{ verb_past }} it and liked it.
+    - disliked: they have {{ verb_past }} it and did not like it.
+    - seen: they have {{ verb_past }} it, and give no opinion or a mixed one.
+    - unseen: they say that they have not {{ verb_past }} it.
+    - none: no claim either way. Wanting to try it, turning it down, asking about it, or saying how
+      it sounds is none.
+
+examples:
+  stance: |
+    I really enjoyed X, more than Y. => liked
+    X sounds great, I will try it. => none
+    I loved Y but X bored me. => disliked
+    I have never {{ verb_past }} X. => unseen
+    I already {{ verb_past }} X. => seen
+    Is X any good? => none
+    My favorite is X. => liked
+
+small:
+  questions:
+    stance: What does the speaker say about X? Answer liked, disliked, seen, unseen or none.
