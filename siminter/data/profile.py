@@ -30,10 +30,11 @@ MOOD_WORDS = frozenset(
 
 class ProfileOptions(Options):
     liked: NonNegativeInt = 12
-    """The most liked items that a prompt shows. Likewise the next three."""
+    """The most liked items that a prompt shows. Likewise the next two."""
     disliked: NonNegativeInt = 8
     seen: NonNegativeInt = 8
     unseen: NonNegativeInt = 6
+    """The most unseen items, besides those that are shown as liked or disliked."""
     turns: NonNegativeInt = 10
     """The most turns that a prompt shows of one real conversation."""
     pickiness_bands: tuple[float, float, float, float] = (0.05, 0.12, 0.25, 0.40)
@@ -72,12 +73,18 @@ class Profiler:
 
         spoken = {dialogue.id: said for dialogue in history.dialogues if (said := _said(dialogue))}
         shown = min(spoken, key=lambda id: seed_from("dialogue", self.seed, id), default="")
+        liked = some((r.item for r in ratings if r.liked), options.liked)
+        disliked = some((r.item for r in ratings if r.liked is False), options.disliked)
+        # Whoever is shown a like must be told if it was only of the sound of the item.
+        unseen = [r.item for r in ratings if r.seen is False]
+        judged = tuple(item for item in liked + disliked if item.id in unseen)
+        others = set(unseen) - {item.id for item in judged}
         return Profile(
             user=history.user,
-            liked=some((r.item for r in ratings if r.liked), options.liked),
-            disliked=some((r.item for r in ratings if r.liked is False), options.disliked),
+            liked=liked,
+            disliked=disliked,
             seen=some((r.item for r in ratings if r.seen), options.seen),
-            unseen=some((r.item for r in ratings if r.seen is False), options.unseen),
+            unseen=judged + some(others, options.unseen),
             statistics=self.statistics(history),
             conversation=tuple(spoken.get(shown, [])[: options.turns]),
         )

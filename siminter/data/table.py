@@ -140,7 +140,8 @@ class Table:
                 text,
                 sep=DELIMITERS[self.layout],
                 header=None,
-                dtype={at: "category" for at in range(len(self.header)) if at != numeric},
+                # Not "category", which would read the id 007 as the number 7.
+                dtype={at: object for at in range(len(self.header)) if at != numeric},
                 na_filter=False,
                 skipinitialspace=True,
                 low_memory=False,
@@ -148,8 +149,8 @@ class Table:
             )
             for number, frame in enumerate(frames):
                 # A line break in a cell may be a stray quote that has swallowed rows.
-                texts = (frame[at].cat.categories for at in frame.select_dtypes("category"))
-                broken = any(re.search("[\r\n]", "".join(text.tolist())) for text in texts)
+                texts = ("".join(frame[at].tolist()) for at in frame.columns if at != numeric)
+                broken = any("\n" in joined or "\r" in joined for joined in texts)
                 if broken or frame.shape[1] != len(self.header):
                     raise ValueError
                 if number:

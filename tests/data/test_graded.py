@@ -43,6 +43,16 @@ def test_own_tables_give_histories_in_time_order_with_the_latest_rating(tmp_path
     )
 
 
+def test_ids_that_look_like_numbers_stay_as_written(tmp_path):
+    tables = {
+        "ratings": "reader,item,rating\n007,1,5\n7,01,4\n7.0,1,3\n",
+        "items": "item,title,author\n1,A\n01,B\n",
+    }
+    histories = books(tmp_path, tables).histories
+    rated = {user: history.ratings[0].item for user, history in histories.items()}
+    assert rated == {"007": "1", "7": "01", "7.0": "1"}
+
+
 def test_thresholds_change_the_verdicts_and_the_key(tmp_path):
     data = books(tmp_path, liked=3)
     assert data.histories["bo"].ratings[0].liked

@@ -103,6 +103,11 @@ def test_a_profile_is_a_bounded_and_seeded_part_of_the_history(sample):
     assert first.conversation in [(d.turns[0].text, d.turns[2].text) for d in history.dialogues]
 
 
+def test_a_shown_like_that_was_never_seen_is_always_marked_unseen():
+    profile = profiler(unseen=0).profile(History(user="u", ratings=RATINGS))
+    assert [item.id for item in profile.unseen] == ["a"]
+
+
 def test_a_withheld_rating_reaches_no_part_of_the_profile():
     profile = profiler().profile(History(user="u", ratings=RATINGS[:2]))
     assert "sci-fi" not in profile.model_dump_json()
