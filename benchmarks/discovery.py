@@ -63,10 +63,10 @@ def watched():
 
 
 def loops(overrides, out):
-    """Everyone joins at once, and only three days run, because the loops are slow."""
-    plan = Plan(STUDY, [*overrides, "days=3", "arrival_days=1"])
-    split = Split(plan.people, plan.study, plan.study.seed)
-    for variant in ("cbf", "cft"):
+    """CBF runs to the end. CFT's loops would take most of an hour, so it has three full days."""
+    for variant, shorter in (("cbf", []), ("cft", ["days=3", "arrival_days=1"])):
+        plan = Plan(STUDY, [*overrides, *shorter])
+        split = Split(plan.people, plan.study, plan.study.seed)
         started = time.process_time()
         with threadpool_limits(1):
             run = simulation(split, variant)

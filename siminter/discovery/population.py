@@ -12,6 +12,7 @@ from siminter.core.errors import InputError
 from siminter.core.hashing import seed_from
 from siminter.core.history import Item
 from siminter.core.options import Options, StudyPath
+from siminter.core.studyfile import Names
 from siminter.data.dataset import Dataset
 from siminter.data.ratings import LIKED
 from siminter.data.table import Table
@@ -138,7 +139,7 @@ class Procedure(Options):
     initial: Annotated[Initial, BeforeValidator(_named)] = Initial()
     folds: int | None = Field(None, ge=2, le=100)
     """Cross-validate: one simulation for each fold, with that part of every real profile hidden."""
-    attributes: tuple[str, ...] | None = Field(None, min_length=1)
+    attributes: Names | None = Field(None, min_length=1)
     """What makes items alike: `genres`, `decade` or facts. By default, genres and categories."""
 
     @model_validator(mode="after")

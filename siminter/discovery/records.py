@@ -4,6 +4,7 @@ from pydantic import Field, JsonValue
 
 from siminter.core.options import Options
 from siminter.core.records import Record
+from siminter.core.studyfile import Names
 
 KIND = "discovery"  # of its units, and the name under which its Design is kept
 
@@ -11,7 +12,7 @@ Series = tuple[float | None, ...]
 
 
 class Analysis(Options):
-    primary: tuple[str, ...] = Field(("precision",), min_length=1)
+    primary: Names = Field(("precision",), min_length=1)
     """The metrics whose comparisons are one Holm family. All others are exploratory."""
     alpha: float = Field(0.05, gt=0, lt=0.5)
     """The family-wise error rate. Intervals have a level of 1 - alpha."""

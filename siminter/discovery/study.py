@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Annotated, Any
 
+import numpy as np
 import orjson
 from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic_core import to_jsonable_python
 
 from siminter.core.hashing import digest
 from siminter.core.registry import Component, component
@@ -20,7 +22,7 @@ from siminter.discovery.population import Population, Procedure, Split
 from siminter.discovery.recommender import Recommender
 from siminter.discovery.records import KIND, Analysis, Arm, Design
 from siminter.discovery.variants import CBF
-from siminter.discovery.worker import Task
+from siminter.discovery.worker import Task, file_source
 from siminter.store.writer import Planned
 
 VERSION = 1  # raise it when a change to the procedure or a built-in changes results
@@ -33,7 +35,8 @@ def _axes(grid: object) -> object:
     if not isinstance(grid, dict):
         return grid
     flat = {}
-    for name, values in grid.items():
+    # A study written in Python may hold a range or an array.
+    for name, values in to_jsonable_python(grid, fallback=lambda v: np.asarray(v).tolist()).items():
         is_section = isinstance(values, dict)
         flat |= {f"{name}.{key}": values[key] for key in values} if is_section else {name: values}
     return {name: values if isinstance(values, list) else [values] for name, values in flat.items()}
@@ -158,7 +161,7 @@ class Plan:
             key = digest(definition, seed, fold)
             # Of those that share a task, the simplest one runs it.
             if key not in self.tasks or own.cls is simplest.cls:
-                spec = (self.file.folder, setting.spec)
+                spec = (self.file.folder, setting.spec, file_source(own))
                 self.tasks[key] = Task(self.people, procedure, seed, fold, *spec)
             unit = f"{key}-{digest(own.label, condition)}"
             self.units.append(Planned(unit, KIND, condition=condition, crs=own.label))

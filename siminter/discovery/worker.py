@@ -14,8 +14,10 @@ import loky
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from siminter.core.errors import Halt
 from siminter.core.records import Failure
 from siminter.core.registry import Component, component, user_traceback
+from siminter.core.source import source_digest
 from siminter.core.studyfile import StudyFile
 from siminter.discovery.measures import ratio
 from siminter.discovery.population import Population, Procedure, Split
@@ -35,10 +37,13 @@ class Task:
     # The recommender as the study names it, because a class from a file cannot be pickled.
     folder: Path
     spec: dict[str, Any]
+    source: str | None  # the digest of a plug-in's file when the study was planned
 
     def __call__(self) -> Result | Failure:
         file = StudyFile({}, self.folder, "study")
         found: Component[Recommender] = component(file, "recommender", Recommender, "", self.spec)
+        if file_source(found) != self.source:
+            raise Halt(f"{found.name} was edited during the run. Run the same command again.")
         split = Split(self.people, self.procedure, self.seed, self.fold)
         try:
             with threadpool_limits(1):
@@ -47,6 +52,12 @@ class Task:
             if not found.plugin:
                 raise
             return Failure(owner="plugin", reason="exception", message=user_traceback(error))
+
+
+def file_source(recommender: Component[Recommender]) -> str | None:
+    """A class from a script or a notebook travels with its task, and so cannot change."""
+    imported = recommender.plugin and recommender.cls.__module__ != "__main__"
+    return source_digest(recommender.cls) if imported else None
 
 
 def measure(simulation: Simulation) -> Result:
