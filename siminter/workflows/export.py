@@ -20,8 +20,9 @@ def export(run: str | PathLike[str], out: str | PathLike[str], format: str | Non
     if format not in FORMATS:
         raise InputError(f"There is no format '{format}'. {suggest(format, FORMATS)}")
     target = path.resolve()
-    if target.name.lower().startswith((DATABASE, "run.lock")):
-        raise InputError(f"{path} is the name of a run's own file. Choose another --out.")
+    in_report = target.is_relative_to(Path(run).resolve() / "report")
+    if in_report or target.name.lower().startswith((DATABASE, "run.lock")):
+        raise InputError(f"{path} is a place for a run's own files. Choose another --out.")
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is not a file. Give --out a file's name.")
     with Reader(Path(run)) as reader, reader.snapshot():

@@ -77,6 +77,13 @@ async def test_blocking_code_leaves_the_event_loop_free(is_async):
         assert (await asking).text == "released"
 
 
+async def test_calls_wait_their_turn_under_a_rate_limit():
+    async with seated(python(echo, rpm=0.01)) as talk:
+        await talk().say("first")
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(talk().say("second"), 0.1)
+
+
 def misbehaves(messages):
     match messages[-1]["content"]:
         case "raise":

@@ -60,7 +60,7 @@ def test_we_read_our_own_dialoguekit_export(run, tmp_path):
     assert [one.status for one in found[9:]] == ["completed", "failed"]
 
 
-@pytest.mark.parametrize("name", ["run.sqlite", "run.sqlite-wal", "run.lock", "."])
+@pytest.mark.parametrize("name", ["run.sqlite", "run.sqlite-wal", "run.lock", "report/a", "."])
 def test_the_runs_own_files_are_never_overwritten(run, name):
     before = (run / "run.sqlite").read_bytes()
     with pytest.raises(InputError, match="--out"):
