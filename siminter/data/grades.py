@@ -1,25 +1,22 @@
 """A table of graded ratings, with its items, as a catalog and histories."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields
 from datetime import UTC, datetime
-from functools import cache, partial
-from typing import NamedTuple
-from zipfile import BadZipFile
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from siminter.core.catalog import Catalog
 from siminter.core.errors import InputError
 from siminter.core.history import Item
+from siminter.data.cache import cached
 from siminter.data.dataset import Histories
-from siminter.data.files import cache_folder
 from siminter.data.ratings import DISLIKED, LIKED, NEITHER, Ratings
 from siminter.data.table import Parser, Row, Table, parse_number
 
-CACHED_FROM = 1_000_000  # rows; parsing takes most of a second for each million
+VERSION = 1  # of the cached columns: raise it when the same files would give other ones
 
 
 class Scale(NamedTuple):
@@ -45,7 +42,8 @@ def read_grades(
     other_titles: Mapping[str, Sequence[str]] | None = None,
 ) -> tuple[Catalog, Histories]:
     """Each item's popularity is its number of ratings. `key` stands for all the other arguments."""
-    ratings = _cached(key) or _store(key, _parse(table, columns, scale, items))
+    arrays = cached(f"ratings-{VERSION}-{key}", partial(_parse, table, columns, scale, items))
+    ratings = Ratings(tuple(map(str, arrays.pop("users"))), **arrays)
     counts = np.bincount(ratings.item, minlength=len(items)).tolist()
     counted = (i.model_copy(update={"popularity": n}) for i, n in zip(items, counts, strict=True))
     catalog = Catalog(counted, other_titles=other_titles)
@@ -62,7 +60,7 @@ def item_rows(table: Table, id_column: str) -> Iterable[tuple[str, Row]]:
         yield id, row
 
 
-def _parse(table: Table, columns: Columns, scale: Scale, items: Sequence[Item]) -> Ratings:
+def _parse(table: Table, columns: Columns, scale: Scale, items: Sequence[Item]) -> dict[str, Any]:
     users: dict[str, int] = {}
     positions = {item.id: position for position, item in enumerate(items)}
 
@@ -88,7 +86,7 @@ def _parse(table: Table, columns: Columns, scale: Scale, items: Sequence[Item]) 
         return positions[cell]
 
     parsers: dict[str, Parser] = {
-        columns.rating: cache(grade_of),
+        columns.rating: grade_of,
         columns.user: user_of,
         columns.item: item_of,
     }
@@ -104,17 +102,16 @@ def _parse(table: Table, columns: Columns, scale: Scale, items: Sequence[Item]) 
     by_pair = np.argsort(pairs, kind="stable")
     order = np.delete(order, by_pair[:-1][np.diff(pairs[by_pair]) == 0])
     grade = grade[order]
-    verdicts = [np.int8(LIKED), np.int8(DISLIKED)]
-    return Ratings(
-        users=tuple(users),
-        user=user.astype(np.int32)[order],
-        item=item.astype(np.int32)[order],
-        value=((grade - scale.low) / (scale.high - scale.low)).astype(np.float32),
-        liked=np.select(
-            [grade >= scale.liked, grade <= scale.disliked], verdicts, np.int8(NEITHER)
-        ),
-        suggested=np.zeros(len(order), np.bool_),
-    )
+    liked = np.full(len(order), NEITHER, np.int8)
+    liked[grade >= scale.liked], liked[grade <= scale.disliked] = LIKED, DISLIKED
+    return {
+        "users": list(users),
+        "user": user.astype(np.int32)[order],
+        "item": item.astype(np.int32)[order],
+        "value": ((grade - scale.low) / (scale.high - scale.low)).astype(np.float32),
+        "liked": liked,
+        "suggested": np.zeros(len(order), np.bool_),
+    }
 
 
 def _time(cell: str) -> float:
@@ -124,25 +121,3 @@ def _time(cell: str) -> float:
         moment = datetime.fromisoformat(cell)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     raise ValueError(f"is {cell!r}. Write it as 2024-01-31, 2024-01-31 18:30 or a number.")
-
-
-def _cached(key: str) -> Ratings | None:
-    with (
-        suppress(OSError, EOFError, ValueError, BadZipFile),
-        np.load(cache_folder() / f"ratings-{key}.npz") as saved,
-    ):
-        columns = {field.name: saved[field.name] for field in fields(Ratings)}
-        return Ratings(tuple(columns.pop("users").tolist()), **columns)
-    return None
-
-
-def _store(key: str, ratings: Ratings) -> Ratings:
-    if len(ratings) >= CACHED_FROM:
-        with suppress(OSError):  # without a cache, the next start is only slower
-            cache_folder().mkdir(parents=True, exist_ok=True)
-            draft = cache_folder() / f"draft-{os.getpid()}.npz"
-            np.savez(
-                draft, **{field.name: getattr(ratings, field.name) for field in fields(Ratings)}
-            )
-            draft.replace(draft.with_name(f"ratings-{key}.npz"))
-    return ratings

@@ -11,8 +11,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from siminter.core.hashing import digest
 from siminter.core.records import CRS, Turn
+from siminter.data.cache import cached
 from siminter.recommenders.base import Ranker, Scores
-from siminter.recommenders.cache import cached
 from siminter.recommenders.examples import examples
 from siminter.recommenders.features import Features, Matrix, indicators
 from siminter.recommenders.graph import graph_of

@@ -3,7 +3,6 @@ import pytest
 from siminter.core.errors import InputError
 from siminter.core.history import Item, Rating
 from siminter.core.studyfile import read_study
-from siminter.data import grades
 from siminter.data.dataset import data_source
 
 BOOKS = {
@@ -111,7 +110,7 @@ def test_a_wrong_setting_is_an_error(tmp_path, settings, message):
 
 
 def test_large_ratings_are_parsed_once_and_again_when_they_change(tmp_path, cache, monkeypatch):
-    monkeypatch.setattr(grades, "CACHED_FROM", 1)
+    monkeypatch.setattr("siminter.data.cache.WORTH_KEEPING", 0)
     parsed = dict(books(tmp_path).histories)
     (saved,) = cache.iterdir()
     written = saved.stat().st_ino

@@ -1,4 +1,4 @@
-"""Fitted arrays, kept on disk under a digest of all that shaped them."""
+"""Arrays that were slow to make, kept on disk under a digest of all that shaped them."""
 
 import time
 import uuid
