@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from siminter.agents.questions import wording
 from siminter.agents.role import Setting, Shared
 from siminter.agents.seats import CRS, CRSOptions
 from siminter.core.options import Operational
@@ -44,7 +45,7 @@ class LLM(CRS):
         return ranks
 
     async def respond(self, turns: Sequence[Turn]) -> Reply:
-        options, render = self.options, self.prompts.render
+        options, render = self.options, wording(self).render
         dialogue = crs_messages(turns)
         seconds, prefill = -self.llm.seconds, render("prefill")
         if isinstance(self.shared, Ranks):
