@@ -1,5 +1,7 @@
 """The page in Chromium, while the folder is being written."""
 
+import asyncio
+import json
 import re
 import shutil
 
@@ -7,10 +9,12 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
+from siminter.llm import fake
 from siminter.store.manifest import DataInfo, EndpointState, Manifest
 from siminter.store.writer import Planned, Writer
 from siminter.viewer.pages import WINDOW
 from siminter.viewer.server import LOOPBACK, serving
+from siminter.workflows.run import run_async
 from tests.viewer.script import TIMEOUT, Script
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -75,6 +79,31 @@ async def test_the_overview_follows_a_run_from_before_its_start(page, url, tmp_p
         await expect(page.locator(".said")).to_have_text(["Hello?"])
         script.pulse("finished")
         await expect(page.locator("#status")).to_contain_text("finished")
+
+
+async def test_a_real_sweep_is_shown_live_and_ends_at_the_reports_figure(page, url, tmp_path):
+    await page.goto(f"{url}#/feed?kind=conversation")
+    async with fake.serving(latency=0.03) as model:
+        study = {
+            "data": {"type": "sample"},
+            "users": {"sample": 2},
+            "models": {"default": {"name": "fake", "base_url": model.url}},
+            "conditions": ["full"],
+            "crs": {"chat": {"type": "llm"}},
+        }
+        sweep = asyncio.create_task(run_async(study, tmp_path / "run"))
+        await page.locator(".turn").first.wait_for()
+        assert not sweep.done()
+        await sweep
+    await page.locator(".turn").first.click()
+    await expect(page.locator(".calls summary").last).to_be_visible()
+    await expect(page.locator(".chat .item").first).to_be_visible()
+    await page.locator("h1 a").click()
+    await expect(page.locator(".quote").first).to_be_visible()
+    await page.keyboard.press("o")
+    cells = json.loads((tmp_path / "run/report/results.json").read_bytes())["cells"]
+    (success,) = (cell["mean"] for cell in cells if cell["metric"] == "success_rate")
+    await expect(page.locator(".results")).to_contain_text(f"{int(100 * success + 0.5)}% success")
 
 
 async def test_the_feed_is_paused_filtered_and_searched_by_keyboard(page, url, script):
@@ -165,13 +194,13 @@ async def test_a_trait_leads_to_its_quote(page, url, script):
 
 async def test_markup_is_text_and_a_narrow_window_fits_every_view(page, url, script):
     markup = '<img src=x onerror="alert(1)"><script>alert(2)</script>' + "w" * 200
-    script.say(ANN, markup)
-    script.say("ann", markup)
+    script.say(ANN, f"{markup}\x1b[2J")
+    script.say("ann", f"{markup}\x1b[2J")
     await page.set_viewport_size({"width": 360, "height": 700})
     for view in ("overview", "feed", f"conversation?id={ANN}", "user?id=ann"):
         await page.goto(f"{url}#/{view}")
         await expect(page).to_have_title(re.compile(view.split("?")[0]))
-        await expect(page.locator("main")).to_contain_text(markup)
+        await expect(page.locator("main")).to_contain_text(f"{markup}␛[2J")
         assert await page.locator("main img, main script").count() == 0
         assert (await page.locator("html").bounding_box())["width"] <= 360
         assert await page.evaluate("() => document.documentElement.scrollWidth") <= 360

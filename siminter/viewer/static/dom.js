@@ -1,11 +1,14 @@
 // Elements are built here and nowhere else, so a string can only ever become a text node.
 
 const present = (value) => value !== null && value !== undefined && value !== false;
+// A control character would draw as nothing, so it is shown by its symbol: Escape as ␛.
+const symbol = (control) => String.fromCharCode(0x2400 + control.charCodeAt(0));
+const visible = (text) => String(text).replace(/[\0-\x08\x0b\x0c\x0e-\x1f]/g, symbol);
 const nodes = (children) =>
   children
     .flat(Infinity)
     .filter(present)
-    .map((child) => (child instanceof Node ? child : document.createTextNode(child)));
+    .map((child) => (child instanceof Node ? child : document.createTextNode(visible(child))));
 
 /** `h("a.button", {href}, "Text")`. The attributes are optional. */
 export function h(selector, ...children) {
