@@ -176,8 +176,8 @@ def _realism(run: Collected) -> list[Realism]:
 def _agreement(run: Collected) -> Iterator[Agreement]:
     for (a, b), confusion in run.confusions.items():
         judges = (a.judge or "", b.judge or "")
-        if confusion:
-            yield Agreement(*judges, "decisions", "kappa", kappa(confusion), confusion.total())
+        for question, table in confusion.items():
+            yield Agreement(*judges, question, "kappa", kappa(table), table.total())
         for ours, theirs in zip(a.measures, b.measures, strict=True):
             x, y = (
                 np.ravel([run.column(cell, measure.name) for cell in run.cells])

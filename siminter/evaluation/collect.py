@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -62,8 +62,8 @@ class Collected:
         self._stores: dict[tuple[CellKey, Track, View], Readings] = {}
         self.examples: dict[tuple[CellKey, str], str] = {}  # the first conversation of each status
         self.failure_messages: dict[str, str] = {}
-        self.confusions: dict[tuple[Track, Track], Counter[tuple[Hashable, Hashable]]] = {
-            (a, b): Counter()
+        self.confusions: dict[tuple[Track, Track], Tally] = {
+            (a, b): defaultdict(Counter)
             for a, b in combinations(self.tracks, 2)
             if a.judge and b.judge and a.kind == b.kind
         }
@@ -111,7 +111,8 @@ class Collected:
         for (a, b), confusion in self.confusions.items():
             if a.judge in verdicts and b.judge in verdicts:
                 ours, theirs = a.labels(conversation), b.labels(conversation)
-                confusion.update((ours[key], theirs[key]) for key in ours if key in theirs)
+                for key in filter(theirs.__contains__, ours):
+                    confusion[key[0]][ours[key], theirs[key]] += 1
 
     def _measure(self, user: int, cell: CellKey, planned: Sequence[Conversation]) -> None:
         completed = sum(each.status == "completed" for each in planned)

@@ -1,14 +1,14 @@
 """Metrics that need no code here: the fields of any verdict or note, and plug-in metrics."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from siminter.core.hashing import digest
 from siminter.core.records import Conversation
 from siminter.evaluation.context import Context
-from siminter.evaluation.track import Measure, Reading, Tally, Track
+from siminter.evaluation.track import Labels, Measure, Reading, Tally, Track
 
 AGGREGATES: dict[str, Callable[[Sequence[float]], float]] = {
     "mean": fmean,
@@ -75,10 +75,10 @@ class Verdicts(Track):
         values = (field.of(verdicts) for field in self.fields)
         return [UNANSWERED if value is None else value for value in values]
 
-    def labels(self, conversation: Conversation) -> dict[Hashable, Hashable]:
+    def labels(self, conversation: Conversation) -> Labels:
         verdict = self.verdict(conversation)
         keys = (field.key for field in self.fields if field.categorical)
-        return {key: verdict[key] for key in keys if verdict.get(key) is not None}
+        return {(key, None): verdict[key] for key in keys if verdict.get(key) is not None}
 
 
 class Notes(Track):
@@ -146,5 +146,5 @@ class ConversationAudit(Track):
             found += [verdict["verdict"], *{finding["kind"] for finding in verdict["findings"]}]
         return [found.count(name) / len(conversations) for name in self._verdicts + self._faults]
 
-    def labels(self, conversation: Conversation) -> dict[Hashable, Hashable]:
-        return {"verdict": self.verdict(conversation)["verdict"]}
+    def labels(self, conversation: Conversation) -> Labels:
+        return {("verdict", None): self.verdict(conversation)["verdict"]}

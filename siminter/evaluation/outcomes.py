@@ -1,13 +1,13 @@
 """How a CRS did: what users accepted, what it suggested, and how reliably."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from siminter.core.records import CRS, USER, Conversation
 from siminter.evaluation.context import Context
-from siminter.evaluation.track import Measure, Reading, Tally, Track, ratio
+from siminter.evaluation.track import Labels, Measure, Reading, Tally, Track, ratio
 
 NOTHING = "the CRS recommended nothing"
 UNLINKED = "the CRS named no item of the catalog"
@@ -87,9 +87,9 @@ class Acceptance(Track):
                     found[stance.item] = Decision(outcome, place, stance.source)
         return list(found.values())
 
-    def labels(self, conversation: Conversation) -> dict[Hashable, Hashable]:
+    def labels(self, conversation: Conversation) -> Labels:
         reactions = self.verdict(conversation)["reactions"]
-        return {each["item"] or each["title"].casefold(): each["outcome"] for each in reactions}
+        return {("outcome", each["item"] or each["title"]): each["outcome"] for each in reactions}
 
 
 def _rate(decisions: Sequence[Decision], source: str, otherwise: str) -> Reading:

@@ -118,13 +118,19 @@ def _intervals(rows: Floats, alpha: float, seed: int) -> list[list[float | None]
     """The lows and highs of the expanded percentile interval (Hesterberg, 2015).
 
     The plain percentile interval is too narrow for few users, so this one takes wider
-    percentiles, by the ratio of a t interval's width to the bootstrap's.
+    percentiles, by the ratio of a t interval's width to the bootstrap's. Where even the whole
+    range of the sample would cover too seldom (five users or fewer at 95%), it is the t interval.
     """
     count, n = rows.shape
     if n == 1:
         return [[None] * count] * 2
+    t = -special.stdtrit(n - 1, alpha / 2)
+    if 0.5 ** (n - 1) > alpha:
+        reach = t * rows.std(axis=1, ddof=1) / math.sqrt(n)
+        return [(rows.mean(axis=1) + side * reach).tolist() for side in (-1, 1)]
     generator = np.random.default_rng([abs(seed), n])
-    centred = rows - rows[:, :1]  # so that a constant sample has no rounding error
+    centre = rows.mean(axis=1)
+    centred = rows - centre[:, None]  # so that a constant sample's interval is exactly its mean
     means = np.empty((count, RESAMPLES))
     step = max(1, _BLOCK // 8 // n)
     for start in range(0, RESAMPLES, step):
@@ -133,9 +139,9 @@ def _intervals(rows: Floats, alpha: float, seed: int) -> list[list[float | None]
         weights = np.bincount(picks.ravel(), minlength=draws * n).reshape(draws, n) / n
         means[:, start : start + draws] = centred @ weights.T
     means.sort(axis=1)
-    tail = special.ndtr(math.sqrt(n / (n - 1)) * special.stdtrit(n - 1, alpha / 2))
+    tail = special.ndtr(-t * math.sqrt(n / (n - 1)))
     place = int(tail * RESAMPLES)
-    return [(means[:, side] + rows[:, 0]).tolist() for side in (place, -1 - place)]
+    return [(means[:, side] + centre).tolist() for side in (place, -1 - place)]
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from siminter.evaluation.context import Context
 
 Reading = float | str  # a value, or the reason why there is none
+Labels = dict[tuple[str, Hashable], Hashable]  # by question, and the item that it is asked about
 Tally = dict[str, Counter[Any]]  # what a track counts over all users of a cell, by name
 
 
@@ -93,7 +94,7 @@ class Track(ABC):
         """The descriptive figures of a whole cell, each with the count that it rests on."""
         yield from ()
 
-    def labels(self, conversation: Conversation) -> dict[Hashable, Hashable]:
+    def labels(self, conversation: Conversation) -> Labels:
         """The judge's categorical decisions, on which two judges can agree or not."""
         return {}
 

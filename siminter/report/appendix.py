@@ -200,7 +200,8 @@ def reproduce(manifest: Manifest) -> Section:
 def method(run: Collected) -> str:
     rules = run.rules
     return (
-        f"Intervals are expanded percentile intervals from {RESAMPLES:,} resamples of users. Tests "
+        f"Intervals are expanded percentile intervals from {RESAMPLES:,} resamples of users, or t "
+        "intervals where a handful of users is too few to resample. Tests "
         f"are two-sided at alpha = {rules.alpha:g}; where every user differs by the same amount, "
         f"the sign test takes the t-test's place. Matched counts are {rules.matched_count} aspects "
         f"or items, and {count(rules.matched_words, 'word')}. Beside this page, results.json holds "

@@ -67,7 +67,8 @@ def write(reader: Reader) -> Report:
         _sheet("pooled", Pooled, results.pooled),
         Sheet("users", ["user", "condition", "crs", *run.measures], run.per_user()),
     ]
-    headline = [table for table in [scores.primary_table()] if 0 < len(table.rows) <= TERMINAL_ROWS]
+    table = scores.primary_table(results.primary)
+    headline = [table] if 0 < len(table.rows) <= TERMINAL_ROWS else []
     return publish(reader.folder, page, document, headline, sheets)
 
 

@@ -1,5 +1,6 @@
 """The report's opening: what the run found, in plain sentences. Labels stand in `backticks`."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -54,6 +55,9 @@ def _primary(results: Results, measure: Measure) -> list[list[str]]:
         if len(measured) == 1:
             return [[f"The mean {name} is {ends}."]]
         return [[f"The mean {name} runs from {ends}. No user is in two cells, so none is paired."]]
+    if len(tests) >= SPELT_OUT and not any(test.significant for test in tests):
+        span = _span(cell.mean or 0 for cell in measured)
+        return [[_unresolved(name, tests), f"The cells' means are {span}."]]
     of_crs = [test for test in tests if test.between == "crs"]
     of_conditions = [test for test in tests if test.between == "conditions"]
     ranked = measure.better and len({crs for test in of_crs for crs in (test.a, test.b)}) > 2
@@ -102,6 +106,14 @@ def _need(test: Comparison, subject: str) -> str:
     return f" {subject} would take about {test.users_needed:,} users to resolve."
 
 
+def _unresolved(name: str, tests: Sequence[Comparison]) -> str:
+    if all(test.p is None for test in tests):
+        return f"One user is too few to test the gaps in {name}."
+    nearest = min(tests, key=lambda test: test.users_needed or math.inf)
+    need = _need(nearest, f"The clearest, between `{nearest.a}` and `{nearest.b}`,")
+    return f"None of the {len(tests):,} gaps in {name} is significant.{need}"
+
+
 def _gaps(results: Results, name: str, tests: Sequence[Comparison]) -> Iterator[str]:
     if len(tests) < SPELT_OUT:
         yield from (gap(test, name, results.alpha) for test in tests)
@@ -109,10 +121,8 @@ def _gaps(results: Results, name: str, tests: Sequence[Comparison]) -> Iterator[
     between_crs = tests[0].between == "crs"
     kind, across = ("CRSs", "condition") if between_crs else ("conditions", "CRS")
     real = [test for test in tests if test.significant]
-    if all(test.p is None for test in tests):
-        yield f"One user is too few to test the gaps in {name} between {kind}."
-    elif not real:
-        yield f"None of the {len(tests):,} gaps in {name} between {kind} is significant."
+    if not real:
+        yield _unresolved(f"{name} between {kind}", tests)
     elif len({(test.a, test.b) for test in tests}) > SPELT_OUT:
         verb = "is" if len(real) == 1 else "are"
         yield f"Of {len(tests):,} gaps in {name} between {kind}, {len(real):,} {verb} significant."
@@ -227,6 +237,7 @@ def _realism(results: Results) -> Iterator[str]:
     if (real := means.pop(None, None)) and means:
         order = sorted(means, key=means.__getitem__)
         ends = " to ".join(f"{means[who]:.1f} (`{who}`)" for who in order[:1] + order[1:][-1:])
+        ends = ends if "to" in _span(means.values(), ".1f") else f"{means[order[0]]:.1f}"
         yield f"Users write {ends} words a turn, where the data set's seekers write {real:.1f}."
 
 

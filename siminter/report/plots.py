@@ -78,7 +78,7 @@ def intervals(run: Collected, results: Results) -> Figure | None:
             labels = [_short(condition, 24) for condition in run.conditions]
             canvas.legend(marks, labels, loc="upper center", ncols=4)
 
-    caption = f"Primary metrics: means over users, with {level(results.alpha)} bootstrap intervals."
+    caption = f"Primary metrics: means over users, with {level(results.alpha)} intervals."
     return draw("intervals", caption, (WIDTH, bands * (height + 0.65) + legend), paint)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from siminter.evaluation.analysis import ALL_PAIRS
 from siminter.evaluation.collect import Collected
 from siminter.evaluation.language import REALISM
-from siminter.evaluation.results import Cell, CellKey, Comparison, Results, Standing
+from siminter.evaluation.results import Cell, CellKey, Comparison, Pooled, Results, Standing
 from siminter.evaluation.track import Measure
 from siminter.report import plots
 from siminter.report.page import Block, Details, Section, folded
@@ -28,7 +28,7 @@ class Scores:
         self.measures = run.measures
         self.cells = {(c.condition, c.crs, c.metric): c for c in results.cells}
         self.measured = {cell.metric for cell in results.cells if cell.n}
-        self.intervals = f"{level(results.alpha)} bootstrap intervals"
+        self.intervals = f"{level(results.alpha)} intervals"
 
     def _grid(self, name: str, caption: str, columns: dict[str, list[Entry]]) -> Table:
         """A figure for each cell under each heading, laid out the way that is narrower."""
@@ -45,9 +45,9 @@ class Scores:
             columns[heading(self.measures[cell.metric])].append(entry(cell))
         return self._grid(name, f"{caption}: means over users, with {self.intervals}.", columns)
 
-    def primary_table(self) -> Table:
-        """With no primary value at all, it shows why each is missing."""
-        names = [name for name in self.run.headline if name in self.measured] or self.run.primary
+    def primary_table(self, metrics: Sequence[str]) -> Table:
+        """With no value at all, it shows why each is missing."""
+        names = [name for name in metrics if name in self.measured] or metrics
         cells = [self.cells[*cell, name] for name in names for cell in self.run.cells]
         return self._means("primary", "Primary metrics", cells)
 
@@ -105,7 +105,7 @@ class Scores:
         blocks: list[Block | None] = [
             note,
             plots.intervals(self.run, results),
-            folded("Means by cell", self.primary_table()),
+            folded("Means by cell", self.primary_table(self.run.headline)),
         ]
         for between, title in DIRECTIONS.items():
             caption = (
@@ -145,7 +145,7 @@ class Scores:
             caption = f"{title}: means over users, with {self.intervals}."
             name = f"breakdown-{place + 1}-{slug(metric)}"
             means = Table(name, caption, columns, rows)
-            blocks.append(Details(title, [means]) if blocks else means)
+            blocks.append(Details(title, [means]) if blocks else folded(title, means))
         note = "The primary metrics by opening and by the users' traits: descriptive, with no test."
         return Section("For whom", [note, *blocks] if blocks else [])
 
@@ -195,9 +195,13 @@ class Scores:
             found = [each for each in self.results.pooled if each.metric == measure.name]
             if any(each.value or (zeros and each.value == 0) for each in found):
                 columns[heading(measure)] = [
-                    Value(each.value, note=each.reason or f"n={each.n:,}") for each in found
+                    Value(each.value, note=each.reason or self._note(each)) for each in found
                 ]
         return self._grid(name, caption, columns)
+
+    def _note(self, pooled: Pooled) -> str:
+        failed = self.run.accounts[pooled.condition, pooled.crs].failed
+        return f"n={pooled.n:,}, {failed:,} failed" if failed else f"n={pooled.n:,}"
 
     def tracks(self) -> Section:
         groups = dict.fromkeys(measure.group for measure in self.measures.values())

@@ -50,7 +50,7 @@ def number(value: float | None, sign: str = "") -> str:
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     if isinstance(value, int) or size >= 1000:
         return f"{value:{sign},.0f}".replace("-", "−")
-    form = ".2g" if 1e-9 < size < 0.001 else "z.3f" if size < 10 else ".1f"
+    form = ".2g" if 1e-9 < size < 0.001 else "z.3f" if size < 10 else ".2f"
     return f"{value:{sign}{form}}".replace("-", "−")
 
 
@@ -98,6 +98,7 @@ _LATEX = str.maketrans(
         "↑": r"$\uparrow$",
         "↓": r"$\downarrow$",
         "–": "--",
+        "\N{NBSP}": "~",
     }
 )
 _BEYOND_PDFLATEX = re.compile("[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ‘’“”—…]+")

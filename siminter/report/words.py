@@ -17,7 +17,7 @@ def listing(names: Sequence[str], most: int = 4) -> str:
 
 
 def heading(measure: Measure) -> str:
-    arrow = {"higher": " ↑", "lower": " ↓", None: ""}[measure.better]
+    arrow = {"higher": "\N{NBSP}↑", "lower": "\N{NBSP}↓", None: ""}[measure.better]
     return f"{measure.title} ({measure.unit}){arrow}" if measure.unit else measure.title + arrow
 
 

@@ -1,6 +1,7 @@
 import math
 import random
 
+from pydantic import BaseModel
 from pytest import approx
 from scipy import stats
 
@@ -184,3 +185,18 @@ def test_a_large_grid_compares_every_pair_only_on_the_metrics_that_the_study_cho
     results = results_of(write_run(tmp_path, [Talk(crs=crs, verdicts=verdicts) for crs in "abcde"]))
     sizes = [len(compared(results, m)) for m in ("acceptance_rate", "satisfaction", "success_rate")]
     assert sizes == [10, 10, 4]
+
+
+def test_two_judges_agreement_is_given_question_by_question(tmp_path):
+    class Manners(BaseModel):
+        polite: bool
+        brief: bool
+
+    talks = [
+        Talk(verdicts={"a": Manners(polite=True, brief=x), "b": Manners(polite=True, brief=y)})
+        for x in (True, False)
+        for y in (True, False)
+    ]
+    found = results_of(write_run(tmp_path, talks)).judge_agreement
+    kappas = {each.on: each.value for each in found if each.statistic == "kappa"}
+    assert kappas == {"polite": None, "brief": 0}

@@ -68,7 +68,7 @@ def test_the_interval_is_scipys_bootstrap_on_a_skewed_sample():
     )
 
 
-@pytest.mark.parametrize("users", [8, 100])
+@pytest.mark.parametrize("users", [2, 5, 8, 100])
 def test_intervals_cover_the_true_mean_95_times_in_100(users):
     found = estimates(np.random.default_rng(2).normal(size=(2000, users)))
     assert 0.93 < np.mean([each.low < 0 < each.high for each in found]) < 0.97

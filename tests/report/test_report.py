@@ -113,7 +113,7 @@ def test_a_fake_endpoint_a_small_model_and_synthetic_users_get_banners():
 
 def test_small_numbers_are_not_rounded_to_zero():
     shown = map(number, [P(0.0004), P(0.05), 0.00042, -0.25, -1e-15, 12345, 15.26, None])
-    assert list(shown) == ["<0.001", "0.050", "0.00042", "−0.250", "0.000", "12,345", "15.3", "–"]
+    assert list(shown) == ["<0.001", "0.050", "0.00042", "−0.250", "0.000", "12,345", "15.26", "–"]
 
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"> </dd><script>document.title='ran'</script>"
