@@ -26,7 +26,7 @@ from siminter.viewer.overview import Cell, Overview, Progress, Status, overview,
 from siminter.viewer.queries import Said, Unit
 from siminter.viewer.run import Run, Watched
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.33
 KEPT = 200  # turns; more than fit on a screen
 CYCLES = {"c": "crs", "d": "condition", "o": "opening", "t": "outcome", "f": "flag"}
 PROMPTS = {"/": "search", "u": "user"}
@@ -99,6 +99,8 @@ class Dashboard:
         self._following = keep  # a key may change `keep` in the middle of a drawing
         self._tail: Iterator[Update] = iter(())
         self._turns: list[tuple[Said, Unit]] = []
+        self._moment: object = None
+        self._top: list[list[Segment]] = []
         self._paused = False
         self._field: str | None = None  # the filter that is being typed
         self._typed = ""
@@ -140,10 +142,12 @@ class Dashboard:
         run = self._watched.current()
         if run and not self._paused:
             self._follow(run, self.keep)
-        top = _summary(self._watched.folder.resolve().name, status(run), run and overview(run))
-        options = console.options.update(height=None)
-        # On a small screen the grid is cut short, so that the feed keeps a third of it.
-        above = console.render_lines(top, options)[: console.height * 2 // 3]
+        options, state = console.options.update(height=None), status(run)
+        # Laying out the grid is most of the work, so it is done once a second.
+        if (moment := (int(time.monotonic()), console.size, state.state)) != self._moment:
+            top = _summary(self._watched.folder.resolve().name, state, run and overview(run))
+            self._moment, self._top = moment, console.render_lines(top, options)
+        above = self._top[: console.height * 2 // 3]  # the feed keeps a third of a small screen
         room = max(0, console.height - len(above) - 2)
         below: list[list[Segment]] = []
         for turn, unit in reversed(self._turns):
