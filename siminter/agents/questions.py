@@ -113,7 +113,9 @@ def turns_of(turns: Sequence[Turn], speaker: str) -> Iterator[Excerpt]:
 
 def contains(text: str, quote: str) -> bool:
     """Whether these words stand in the text, in a row, whatever their case and punctuation."""
-    return bool(words := _words(quote)) and (quote in text or words in _words(text))
+    words = _words(quote)
+    # Some scripts put no spaces between words.
+    return bool(words) and (words in _words(text) or (not quote.isascii() and quote in text))
 
 
 @lru_cache(maxsize=256)

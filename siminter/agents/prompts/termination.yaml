@@ -1,7 +1,7 @@
 include: shared
 
 system: |
-  You watch a chat between a user and a recommender of {{ items }}, and say whether it is over.
+  You follow a chat between a user and a recommender of {{ items }}, and say whether it is over.
 
 questions:
   ending: |
