@@ -39,7 +39,8 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
-    # A scheduler's polite kill is as good as Ctrl-C.
+    # A scheduler's polite kill is as good as Ctrl-C, which a background job starts out ignoring.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     log.addHandler(_Stderr())
     log.setLevel(logging.INFO)

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -85,9 +85,13 @@ class Writer:
     def __exit__(self, *_: object) -> None:
         try:
             self.commit()
-            # With a viewer attached, SQLite would leave the run's tail in the WAL file.
-            with self._transaction():
-                self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            # Leave one whole file, which opens from a read-only place too. While a viewer is
+            # attached the mode cannot change, but the checkpoint has moved everything over.
+            with suppress(sqlite3.OperationalError):
+                self.db.executescript(
+                    "PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 0;"
+                    " PRAGMA journal_mode = DELETE;"
+                )
         finally:
             self.db.close()
             self._lock.release()
@@ -98,9 +102,9 @@ class Writer:
             with self.db:
                 yield
         except sqlite3.OperationalError as error:
+            fix = "Close what is reading it" if "locked" in str(error) else "Free some disk space"
             raise Halt(
-                f"Cannot write to {self.folder}: {error}. Free some disk space, then run the same "
-                "command to resume."
+                f"Cannot write to {self.folder}: {error}. {fix}, then run the same command again."
             ) from None
 
     def commit(self) -> None:

@@ -13,7 +13,7 @@ JUDGES = ["mentions", "acceptance", "aspects", "conversation_audit", "satisfacti
 
 def terse(request):
     """Nothing of a profile can reach a prompt through what someone says."""
-    return None if request.schema else "Something else, please?"
+    return None if request.schema else f"Let us try something else, such as number {request.seed}."
 
 
 @pytest.fixture(scope="module")
