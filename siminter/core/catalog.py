@@ -5,6 +5,7 @@ from functools import cached_property
 
 from siminter.core.history import Item
 from siminter.core.linking import Linker, Span
+from siminter.core.progress import log
 
 __all__ = ["Catalog", "Span"]
 
@@ -48,4 +49,6 @@ class Catalog:
 
     @cached_property
     def _linker(self) -> Linker:
+        if len(self) > 50_000:
+            log.info(f"Indexing {len(self):,} titles.")
         return Linker(self.items, self.other_titles)

@@ -10,6 +10,7 @@ import pytest
 from siminter.core.errors import InputError
 from siminter.data import files, redial
 from siminter.data.files import File, Folder
+from siminter.data.movielens import MovieLens
 from siminter.data.redial import ReDial
 from siminter.data.sample import FOLDER
 
@@ -39,6 +40,14 @@ def test_redial_is_downloaded_once(tmp_path, served, sample, monkeypatch):
     assert ReDial(ReDial.Options()).load().key == sample.key
     (tmp_path / "redial.zip").unlink()
     assert ReDial(ReDial.Options()).load().key == sample.key
+
+
+def test_the_named_release_of_movielens_is_downloaded(tmp_path, served, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "ml-25m.zip", "w") as archive:
+        archive.writestr("ml-25m/movies.csv", "movieId,title,genres\n1,Up (2009),Comedy\n")
+        archive.writestr("ml-25m/ratings.csv", "userId,movieId,rating,timestamp\n5,1,4.0,1\n")
+    monkeypatch.setattr("siminter.data.movielens.ADDRESS", served + "/{}.zip")
+    assert MovieLens(MovieLens.Options(release="ml-25m")).load().histories["5"].ratings[0].liked
 
 
 @pytest.mark.parametrize(("name", "cause"), [("a.zip", "checksum"), ("missing.zip", "404")])
