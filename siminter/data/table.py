@@ -133,6 +133,7 @@ class Table:
         import pandas as pd
 
         numeric = self.position(plain) if plain else None
+        textual = [at for at in range(len(self.header)) if at != numeric]
         with self._text() as text:
             for _ in range(self.header_line):
                 text.readline()
@@ -141,23 +142,22 @@ class Table:
                 sep=DELIMITERS[self.layout],
                 header=None,
                 # Not "category", which would read the id 007 as the number 7.
-                dtype={at: object for at in range(len(self.header)) if at != numeric},
+                dtype=dict.fromkeys(textual, object),
                 na_filter=False,
                 skipinitialspace=True,
                 low_memory=False,
                 chunksize=CHUNK,
             )
             for number, frame in enumerate(frames):
+                texts = ("".join(frame.iloc[:, at].tolist()) for at in textual)
                 # A line break in a cell may be a stray quote that has swallowed rows.
-                texts = ("".join(frame[at].tolist()) for at in frame.columns if at != numeric)
-                broken = any("\n" in joined or "\r" in joined for joined in texts)
-                if broken or frame.shape[1] != len(self.header):
+                if frame.shape[1] != len(self.header) or any("\n" in t or "\r" in t for t in texts):
                     raise ValueError
                 if number:
                     log.info(f"Read {number * CHUNK // 10**6} million rows of {self.file}.")
                 columns = []
                 for name, parse in parsers.items():
-                    cells = frame[self.position(name)]
+                    cells = frame[self.position(name)].to_numpy()
                     if cells.dtype.kind not in "if" or not np.isfinite(cells).all():
                         codes, distinct = pd.factorize(cells)
                         cells = np.array([parse(clean(str(cell))) for cell in distinct])[codes]
