@@ -24,7 +24,8 @@ from siminter.store.journal import Usage
 from siminter.store.manifest import EndpointState, ModelInfo
 
 FAKE_HEADER = "x-siminter-fake"
-LOOK_SECONDS, PROBE_SECONDS = 5, 30
+LOOK_SECONDS = 5
+REJECTIONS = 10  # in a row, before any reply, show that the study and not one request is at fault
 MOST_BYTES_PER_TOKEN = 7  # prose stays well under this, so a prompt that seems to pass it was cut
 
 
@@ -80,7 +81,8 @@ class OpenAIModel(Model):
         self._url = base.with_path(f"{path}/chat/completions", keep_query=True)
         self._listing = base.with_path(f"{path}/models", keep_query=True)
         self.endpoint = self._endpoint(str(base.with_path(path)), key)
-        self._confirmed = self._fake = False
+        self._confirmed = self._fake = self._answered = False
+        self._rejections = 0
         self._tokens_per_byte = 1 / BYTES_PER_TOKEN
         self._share_used = 1.0  # of a reply's bound
         if budget.limits.usd and self._price is None:
@@ -128,8 +130,10 @@ class OpenAIModel(Model):
         if listing.status == 200:
             self._confirmed |= self._fake
         else:
-            problem = classify(listing.status, listing.headers, listing.body)
-            if problem.reason == "bad_key" and self._fake:
+            # By its words alone: a good key may get a bare 401 from a listing.
+            problem = classify(400, {}, listing.body)
+            if problem.reason == "bad_key":
+                problem = classify(listing.status, {}, listing.body)
                 raise self._unusable(self.endpoint.explain(problem))
         return self.describe()
 
@@ -146,16 +150,22 @@ class OpenAIModel(Model):
         self.price(0, 0, 0)  # looked up now, so that no call waits for it
         if self._confirmed:
             return
+        probe = asyncio.create_task(self._ask(Request([user("Say OK.")], 16, 0.0, 0)))
         try:
-            async with asyncio.timeout(PROBE_SECONDS):
-                await self._ask(Request([user("Say OK.")], 16, 0.0, 0))
+            await asyncio.wait([probe], timeout=LOOK_SECONDS)
+            state = self.endpoint.state()
+            if not probe.done():
+                if state.refusals:
+                    return  # busy, but the address and the key are right
+                if state.retries:
+                    raise self._unusable(str(state.last_error))
+                log.info(f"Waiting for a first reply from the model '{self.label}'.")
+            await probe
         except (Halt, UnitError) as error:
             self.budget.check()
             raise self._unusable(str(error)) from None
-        except TimeoutError:
-            silent = Fault(Kind.ERROR, "unreachable", f"no answer in {PROBE_SECONDS} s")
-            problem = self.endpoint.state().last_error or self.endpoint.explain(silent)
-            raise self._unusable(problem) from None
+        finally:
+            probe.cancel()
         self._confirmed = True
 
     def _unusable(self, problem: str) -> InputError:
@@ -175,19 +185,29 @@ class OpenAIModel(Model):
         return Completion(text, answer.finish, usage, answer.seconds)
 
     async def _ask(self, request: Request) -> tuple[Answer, Usage]:
+        """Sent again without whatever a 400 complains of. What then works is kept for all."""
+        usual = quirks = self.quirks
+        lesson = ""
         while True:
-            quirks = self.quirks
             try:
-                return await self._send(request, quirks)
+                answered = await self._send(request, quirks)
+                break
             except UnitError as error:
-                if error.reason not in ("bad_request", "server_error"):
+                if error.reason != "bad_request":
                     raise
-                better = adapted(quirks, error.message, request.schema is not None)
+                lesson = error.message
+                better = adapted(quirks, lesson.partition("HTTP ")[2], request.schema is not None)
                 if better == quirks:
+                    self._rejections += 1
+                    if self._rejections >= REJECTIONS and not self._answered:
+                        raise self.endpoint.halt(lesson) from None
                     raise
-                if self.quirks == quirks:  # else a call beside this one has already adapted
-                    self.quirks = better
-                    log.info(f"Adapting requests to the model {error.message}")
+                quirks = better
+        self._answered = True
+        if lesson and self.quirks is usual:
+            self.quirks = quirks
+            log.info(f"Requests have been adapted after this reply from {lesson}")
+        return answered
 
     async def _send(self, request: Request, quirks: Quirks) -> tuple[Answer, Usage]:
         options, budget = self.options, self.budget

@@ -13,7 +13,7 @@ from siminter.net.endpoint import Response
 from siminter.net.faults import Fault, Kind, classify
 
 BYTES_PER_TOKEN = 4
-_FENCED = re.compile(r"```\w*\s*(.*?)```", re.S)
+_FENCED = re.compile(r"^```\w*\s(.*)```", re.S | re.M)
 
 
 def encode(request: Request, name: str, quirks: Quirks, extra: Mapping[str, Any]) -> bytes:

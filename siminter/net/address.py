@@ -49,7 +49,8 @@ def read_key(variable: str, where: str) -> str:
     key = os.environ.get(variable, "").strip()
     if not key:
         # Some keys are valid names too, so only what reads as words is repeated.
-        if re.fullmatch(r"([A-Z0-9]{0,15}(_|$))+|([a-z]{0,15}(_|$))+", variable):
+        words = variable.split("_")
+        if max(map(len, words)) < 16 and (variable.isupper() or "".join(words).isalpha()):
             raise InputError(f"{where}: {variable} is not set. Run: export {variable}=your-key")
         raise InputError(
             f"{where}: no environment variable has this name. Write the variable's name, such as"

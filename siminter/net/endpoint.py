@@ -88,7 +88,7 @@ class Endpoint:
         request is repeated only if it surely was not processed. `key` finds it in `traffic`.
         """
         self.name, self.address, self.options, self.owner = name, redact(address), options, owner
-        self._traffic, self._headers, self._secrets = traffic, headers, secrets
+        self._traffic, self._headers, self._secrets = traffic, headers or {}, secrets
         self._resend, self._max_bytes, self._proxy = resend, max_bytes, proxy_for(address)
         # Only what is too long to be a word is also taken out of good replies.
         self._echoes = [secret.encode() for secret in secrets if len(secret) >= 16]
@@ -100,7 +100,7 @@ class Endpoint:
         self._last_error: str | None = None
         self._noticed = -math.inf
         self._failing = 0  # requests that have failed since the last good reply
-        self._failing_since = 0.0
+        self._since: dict[bool, float] = {}  # when refusals, and failures, began
         traffic.endpoints[key or self] = self
         traffic.listeners.add(self.limiter.stop)
         if traffic.stopped:
@@ -172,7 +172,6 @@ class Endpoint:
         self._session = aiohttp.ClientSession(
             # A kept connection that the server has just closed leaves a request's fate unknown.
             connector=aiohttp.TCPConnector(limit=0, force_close=not self._resend),
-            headers=self._headers,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=10),
             proxy=self._proxy,
@@ -216,6 +215,7 @@ class Endpoint:
         else:
             self._replies += 1
             self._failing = 0
+            self._since.clear()
             watchdog.replied(response.seconds)
             limiter.accepted(ticket, response.seconds, response.headers)
             return result
@@ -226,6 +226,9 @@ class Endpoint:
     async def _send(self, method: str, url: str | URL, sent: Mapping[str, Any]) -> Response:
         session = self._session or self._open()
         follow = self.owner == "crs" and not self._secrets
+        # Not the session's own headers, which aiohttp would also show to a proxy.
+        own = self._headers
+        sent = {**sent, "headers": {**own, **sent["headers"]} if sent.get("headers") else own}
         started = time.perf_counter()
         try:
             async with session.request(method, url, allow_redirects=follow, **sent) as reply:
@@ -291,20 +294,17 @@ class Endpoint:
         if is_crs and fault.reason == "not_found" and self._replies:
             kind = Kind.ERROR  # the address has worked, so this is the CRS's own answer
         if kind is Kind.PERMANENT:
-            raise self._halt(message)
+            raise self.halt(message)
         if fault.wait and fault.wait > LONGEST_WAIT:
-            raise self._halt(f"{message} It asks for a wait of {fault.wait / 60:.0f} minutes.")
+            raise self.halt(f"{message} It asks for a wait of {fault.wait / 60:.0f} minutes.")
 
-        if newly and (is_crs or kind is not Kind.REJECTED or fault.reason == "bad_request"):
-            if not self._failing:
-                self._failing_since = now
-            self._failing += 1
+        refused = kind is Kind.REFUSED
         # One request that always fails says nothing of the server, unless it cannot get through.
-        down = self._failing >= 3 or kind in (Kind.UNREACHED, Kind.REFUSED)
-        allowed = max(self.options.outage, LONGEST_REFUSAL if kind is Kind.REFUSED else 0)
-        if down and now - self._failing_since >= allowed:
-            lasted = now - self._failing_since
-            raise self._halt(f"{message} Nothing has succeeded for {lasted:.0f} s.")
+        self._failing += newly and not refused
+        down = refused or kind is Kind.UNREACHED or self._failing >= 3
+        lasted = now - self._since.setdefault(refused, now)
+        if down and lasted >= max(self.options.outage, LONGEST_REFUSAL if refused else 0):
+            raise self.halt(f"{message} Nothing has succeeded for {lasted:.0f} s.")
 
         if kind is Kind.REJECTED or (is_crs and kind is Kind.ERROR):
             raise UnitError(self.owner, fault.reason, message, final=is_crs)
@@ -312,10 +312,11 @@ class Endpoint:
             raise UnitError(self.owner, fault.reason, message)
         if (failures >= TRIES or tries >= REFUSALS) and (newly or not down):
             raise UnitError(self.owner, fault.reason, f"{message} Tried {tries} times.")
-        if kind is not Kind.REFUSED and now - self._noticed >= NOTICE_EVERY:
+        if not refused and now - self._noticed >= NOTICE_EVERY:
             self._noticed = now
             log.info(f"Trying again after a failure of {message}")
 
-    def _halt(self, reason: str) -> Halt:
+    def halt(self, reason: str) -> Halt:
+        """Stop all work on this endpoint, and on no other."""
         self.limiter.stop(reason)
         return Halt(self.limiter.stopped)

@@ -9,7 +9,7 @@ from typing import Any
 
 from siminter.core.errors import Halt
 from siminter.net.faults import seconds_in
-from siminter.net.learner import Learner, Ticket
+from siminter.net.learner import RAMP, Learner, Ticket
 from siminter.net.switch import Switch
 
 HEADROOM = 0.98  # of a known limit, since requests never arrive as evenly as they leave
@@ -30,7 +30,7 @@ class Rate:
         self.gap = 0.0  # seconds a unit
         self.free = 0.0  # when the next request may go
         self._headers = [f"x-ratelimit-{part}-{unit}" for part in ("limit", "remaining", "reset")]
-        self._longest_reset = 0.0
+        self._longest_reset = self._refill = 0.0
 
     @property
     def limit(self) -> float | None:
@@ -39,23 +39,32 @@ class Rate:
     def update(self) -> None:
         self.gap = 60 / HEADROOM / limit if (limit := self.limit) else 0.0
 
-    def read(self, headers: Mapping[str, str]) -> None:
-        """Headers name no window, but once half is used, the time to the reset gives it away."""
+    def read(self, headers: Mapping[str, str]) -> float:
+        """Take note of a stated limit. Returns what is left of it, if it is not yet being paced.
+
+        Headers name no window, but once half is used, the time to the reset gives it away.
+        """
         try:
             limit, left = float(headers[self._headers[0]]), float(headers[self._headers[1]])
         except (KeyError, ValueError):
-            return
+            return math.inf
         if not (0 < limit < math.inf and left >= 0):  # Azure sends -1 and 0
-            return
+            return math.inf
         if left <= limit / 2:
             reset = seconds_in(headers.get(self._headers[2], ""))
-            self._longest_reset = max(self._longest_reset, 60 if reset is None else reset)
-        if self._longest_reset:
-            window = next((n for n in WINDOWS if self._longest_reset <= 1.2 * n), None)
-            stated = window and limit * 60 / window  # pacing does not help with a daily quota
-            if stated != self.stated:
-                self.stated = stated
-                self.update()
+            if reset is None:
+                self._longest_reset = self._refill = 60
+            else:
+                self._longest_reset = max(self._longest_reset, reset)
+                self._refill = max(self._refill, reset * limit / (limit - left))
+        if not self._refill:
+            return left
+        window = next((n for n in WINDOWS if self._longest_reset <= 1.2 * n), None)
+        stated = window and limit * 60 / min(window, self._refill)  # None for a daily quota
+        if stated != self.stated:
+            self.stated = stated
+            self.update()
+        return math.inf
 
 
 class Limiter(Switch):
@@ -68,6 +77,7 @@ class Limiter(Switch):
         self.concurrency = math.inf
         self.window = window  # requests in flight that the server can answer in time
         self.in_flight = 0
+        self._left = math.inf  # requests that the server last said it had room for
         self._queue: deque[tuple[asyncio.Future[Ticket], float]] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._free = 0.0  # when the learnt pace lets the next request go
@@ -85,8 +95,8 @@ class Limiter(Switch):
             rate.update()
             if gap != rate.gap:
                 rate.free = 0.0
-        if rpm and self.learner.limit is None:
-            self.learner.pace = self.learner.ramp = rpm / 60
+        if rpm and self.learner.limit is None:  # no need to climb to a limit that is known
+            self.learner.pace = self.learner.ramp = max(self.learner.pace, rpm / 30)
         self.concurrency = concurrency
         if self._queue:
             self._drain()
@@ -120,10 +130,17 @@ class Limiter(Switch):
         self._done_tokens += ticket.tokens
         self._fastest = min(self._fastest, seconds)
         self._observe(ticket, seconds)
-        self._read(headers)
+        if "x-ratelimit-limit-requests" in headers or "x-ratelimit-limit-tokens" in headers:
+            left = min(
+                self.requests.read(headers), self.tokens.read(headers) / (ticket.tokens or 1)
+            )
+            self._left = max(1.0, left)
 
     def refused(self, ticket: Ticket, wait: float | None, on_tokens: bool) -> None:
         self.learner.refused(asyncio.get_running_loop().time(), ticket, wait, on_tokens)
+        self._free = self.learner.paused_until  # it used none of the limit
+        if self._queue:
+            self._drain()
 
     def timed_out(self, ticket: Ticket, seconds: float) -> None:
         self._observe(ticket, seconds)
@@ -173,23 +190,20 @@ class Limiter(Switch):
         known = [(self.requests.free, "at the rpm limit"), (self.tokens.free, "at the tpm limit")]
         return max([(self._free, learnt), *known])[1]
 
-    def _read(self, headers: Mapping[str, str]) -> None:
-        if "x-ratelimit-limit-requests" in headers or "x-ratelimit-limit-tokens" in headers:
-            self.requests.read(headers)
-            self.tokens.read(headers)
-
     def _observe(self, ticket: Ticket, seconds: float) -> None:
         """A server that queues never refuses, it only slows. By Little's law, this many requests
         in flight would take half the timeout."""
         weight = 0.05 if self._latency else 1.0
         self._beside += weight * (ticket.beside - self._beside)
         self._latency += weight * (max(seconds, 1e-4) - self._latency)
+        # A steep climb overshoots a limit by more, and gains little where replies are slow.
+        self.learner.climb = min(RAMP, max(1.0, 2 / self._latency))
         bearable = max(self.timeout / 2, 1.5 * self._fastest if self._done else 0)
         fits = self._beside * bearable / self._latency
         self.window = max(1.0, fits if self._latency > bearable else max(fits, self.window))
 
     def _has_room(self) -> bool:
-        return self.in_flight < self.window and self.in_flight < self.concurrency
+        return self.in_flight < min(self.window, self.concurrency, self._left)
 
     def _opens(self) -> float:
         return max(self._free, self.learner.paused_until, self.requests.free, self.tokens.free)

@@ -34,7 +34,7 @@ def virtually(work):
 
 
 class Simulated(Endpoint):
-    """An endpoint whose server is a coroutine function, from a request to (status, headers, body)."""
+    """An endpoint whose server is a coroutine function that returns (status, headers, body)."""
 
     def __init__(self, server, traffic=None, owner="model", resend=True, **options):
         options = EndpointOptions(**options)
