@@ -1,10 +1,12 @@
 """The report of a run of profile discovering."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from siminter.discovery.measures import METRICS
 from siminter.discovery.records import Arm
+from siminter.evaluation.results import Comparison
 from siminter.report.appendix import reproduce
 from siminter.report.discovery_findings import findings, noun
 from siminter.report.discovery_plots import TITLES, along, by_day
@@ -76,12 +78,12 @@ def _overview(scores: Scores, metric: str) -> Table:
     if len(axes) != 1 or len(scores.points) > MOST_COLUMNS:
         return _means(scores, metric, [metric])
     values = [str(arms[0].point[axes[0]]) for arms in scores.points.values()]
-    rows: list[list[Entry]] = [
-        [label, *(scores.cells[(condition, label), metric].mean for condition in scores.points)]
-        for label in scores.labels
-    ]
-    caption = f"{TITLES[metric]} by {axes[0]}: means over users on the last day."
-    return Table(metric, caption, ["Recommender", *values], rows)
+    rows: list[list[Entry]] = []
+    for label in scores.labels:
+        cells = [scores.cells[(condition, label), metric] for condition in scores.points]
+        rows.append([label, *(cell.mean for cell in cells), min(cell.n for cell in cells)])
+    caption = f"{TITLES[metric]} by {axes[0]} on the last day: means over at least n users."
+    return Table(metric, caption, ["Recommender", *values, "n"], rows)
 
 
 def _means(scores: Scores, name: str, metrics: Sequence[str]) -> Table:
@@ -137,8 +139,16 @@ def _forgetting(scores: Scores) -> Section:
     arms = {f"{arm.label}, forgetting {arm.options['forgetting']}": arm for arm in related}
     figure = by_day(scores, "forgetting", "The effect of forgetting", arms, [metrics[0], "cases"])
     caption = "Paired t-tests between runs that differ only in the rate of forgetting."
-    table = comparisons_table("forgetting", caption, tests, TITLES)
+    table = _tests_table(scores, "forgetting", caption, tests)
     return Section("Effect of forgetting", [figure, table])
+
+
+def _tests_table(scores: Scores, name: str, caption: str, tests: Sequence[Comparison]) -> Table:
+    shown = [
+        test if any(map(scores.where, scores.sides(test))) else replace(test, within="any point")
+        for test in tests
+    ]
+    return comparisons_table(name, caption, shown, TITLES)
 
 
 def _tests(scores: Scores) -> Section:
@@ -149,7 +159,7 @@ def _tests(scores: Scores) -> Section:
         ("conditions", "Each value of a parameter against its first"),
     ):
         if some := [test for test in tests if test.between == between]:
-            table = comparisons_table(f"comparisons-{between}", f"{title}.", some, TITLES)
+            table = _tests_table(scores, f"comparisons-{between}", f"{title}.", some)
             blocks.append(Details(f"{title}: {count(len(some), 'test')}", [table]))
     note = (
         "The unit is the user, and a test pairs the users who have a value on both sides. The "

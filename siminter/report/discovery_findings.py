@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from siminter.discovery.population import Mask
 from siminter.discovery.records import Arm
 from siminter.evaluation.results import Comparison
 from siminter.report.discovery_plots import TITLES
@@ -13,6 +16,7 @@ from siminter.report.tables import number
 from siminter.report.words import count, listing
 
 VARIANTS = ("cbf", "cbf_obf", "cf", "cf_prime", "cft")
+NEARLY_ALL = 0.95
 Tests = Mapping[frozenset[str], Comparison]  # by the definitions of the two sides
 
 
@@ -22,7 +26,9 @@ def noun(metric: str) -> str:
 
 def findings(scores: Scores) -> Iterator[str]:
     for metric in scores.rules.primary:
-        if not (ranked := _ranked(scores, scores.design.arms, metric)):
+        yield from _partial(scores, metric)
+        ranked, users = _ranked(scores, scores.design.arms, metric)
+        if not ranked:
             continue
         tests = {
             frozenset(arm.definition for arm in scores.sides(test)): test
@@ -30,12 +36,13 @@ def findings(scores: Scores) -> Iterator[str]:
             if test.metric == metric and test.p is not None
         }
         best = ranked[0]
-        cell, recall = scores.cells[key(best), metric], scores.cells[key(best), "recall"]
+        mean, recall = scores.columns[key(best), metric][users], scores.cells[key(best), "recall"]
         yield (
-            f"The highest {noun(metric)} is {number(cell.mean)}, for {_name(scores, best)}, over "
-            f"{count(cell.n, 'user')}. Its recall is {number(recall.mean)}."
+            f"Over the {count(len(mean), 'user')} with a value in every simulation, the highest "
+            f"{noun(metric)} is {number(float(mean.mean()))}, for {_name(scores, best)}. Its "
+            f"recall over all users is {number(recall.mean)}."
         )
-        for second in _ranked(scores, scores.points[best.condition], metric)[1:2]:
+        for second in _ranked(scores, scores.points[best.condition], metric, users)[0][1:2]:
             if test := tests.get(frozenset((best.definition, second.definition))):
                 yield _gap(scores, test)
         if metric == "precision":
@@ -44,13 +51,38 @@ def findings(scores: Scores) -> Iterator[str]:
             yield _gap(scores, test)
 
 
-def _ranked(scores: Scores, arms: Sequence[Arm], metric: str) -> list[Arm]:
-    """Highest mean first. Of arms that are the same simulation, the first stands for all."""
+def _partial(scores: Scores, metric: str) -> Iterator[str]:
+    fewest: dict[str, int] = {}
+    for arm in scores.distinct:
+        if 0 < (n := scores.cells[key(arm), metric].n) < NEARLY_ALL * len(scores.design.users):
+            fewest[arm.label] = min(n, fewest.get(arm.label, n))
+    if fewest:
+        some = listing(
+            [f"`{label}` ({fewest[label]:,})" for label in sorted(fewest, key=fewest.__getitem__)]
+        )
+        yield (
+            f"Not all {len(scores.design.users):,} users have a value for {noun(metric)} with "
+            f"{some}. Means over different users do not compare, so go by the paired tests."
+        )
+
+
+def _ranked(
+    scores: Scores, arms: Sequence[Arm], metric: str, users: Mask | None = None
+) -> tuple[list[Arm], Mask]:
+    """Highest mean first, over the same users: by default, those with a value in every arm.
+
+    A recommender that serves only the easily pleased would otherwise come first.
+    """
     distinct: dict[str, Arm] = {}
     for arm in arms:
-        distinct.setdefault(arm.definition, arm)
-    cells = [(scores.cells[key(arm), metric], arm) for arm in distinct.values()]
-    return [arm for cell, arm in sorted(cells, key=lambda pair: -(pair[0].mean or 0)) if cell.n]
+        if scores.cells[key(arm), metric].n:
+            distinct.setdefault(arm.definition, arm)
+    columns = {name: scores.columns[key(arm), metric] for name, arm in distinct.items()}
+    if users is None:
+        users = np.isfinite([*columns.values()]).all(axis=0)
+    if not distinct or not users.any():
+        return [], users
+    return sorted(distinct.values(), key=lambda arm: -columns[arm.definition][users].mean()), users
 
 
 def _name(scores: Scores, arm: Arm) -> str:
@@ -67,12 +99,11 @@ def _gap(scores: Scores, test: Comparison) -> str:
 def _papers_claim(scores: Scores, tests: Tests) -> Iterator[str]:
     leaders, clear = Counter[str](), 0
     for arms in scores.points.values():
-        ranked = _ranked(scores, [arm for arm in arms if arm.type in VARIANTS], "precision")
+        ranked, _ = _ranked(scores, [arm for arm in arms if arm.type in VARIANTS], "precision")
         if len(ranked) > 1 and any(arm.type == "cft" for arm in ranked):
             first, *rest = ranked
             leaders[first.type] += 1
             found = [tests.get(frozenset((first.definition, arm.definition))) for arm in rest]
-            # Users with no value differ, so a mean can lead while its paired difference does not.
             clear += first.type == "cft" and all(
                 test
                 and test.significant

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +11,7 @@ from scipy import special
 
 from siminter.discovery.records import Arm
 from siminter.report.discovery_results import Scores, key
-from siminter.report.figures import Canvas, Figure, draw, series
+from siminter.report.figures import COLORS, Canvas, Figure, draw, series
 from siminter.report.plots import WIDTH
 from siminter.report.words import level
 
@@ -28,6 +29,11 @@ TITLES = {
     "held_out_accuracy": "Held-out accuracy",
     "held_out_balanced_accuracy": "Held-out balanced accuracy",
 }
+
+
+def _style(place: int) -> dict[str, Any]:
+    """Once the colours have run out, markers are hollow."""
+    return series(place) | ({"markerfacecolor": "white"} if place >= len(COLORS) else {})
 
 
 def _panels(
@@ -52,21 +58,26 @@ def _panels(
 def along(scores: Scores, name: str, axis: str, arms: Sequence[Arm], held: str) -> Figure:
     """The paper's Figure 4, for any parameter: a line for each recommender."""
     labels = list(dict.fromkeys(arm.label for arm in arms))
-    numeric = all(isinstance(arm.point[axis], int | float) for arm in arms)
+    values = [arm.point[axis] for arm in arms if arm.label == labels[0]]
+    numeric = all(isinstance(value, int | float) for value in values)
+    x = np.array(values if numeric else range(len(values)), float)
 
     def fill(axes: Axes, metric: str) -> None:
         for place, label in enumerate(labels):
             own = [arm for arm in arms if arm.label == label]
-            x = np.array([arm.point[axis] if numeric else str(arm.point[axis]) for arm in own])
             cells = [scores.cells.get((key(arm), metric)) for arm in own]
             found = [(cell.mean, cell.low, cell.high) if cell else (None,) * 3 for cell in cells]
-            order = x.argsort() if numeric else slice(None)
-            mean, low, high = np.array(found, float)[order].T
-            style = series(place)
-            if len({arm.definition for arm in own}) == 1:
-                style |= {"linestyle": "--", "marker": ""}
-            axes.plot(x[order], mean, label=label, **style)  # type: ignore[arg-type]
-            axes.fill_between(x[order], low, high, color=style["color"], alpha=0.1, linewidth=0)
+            mean, low, high = np.array(found, float)[x.argsort()].T
+            # Set side by side, so that one interval does not hide another.
+            at = np.sort(x) + (place - (len(labels) - 1) / 2) * np.ptp(x) / 200
+            flat = len({arm.definition for arm in own}) == 1
+            shown, style = slice(1 if flat else None), _style(place)
+            style |= {"linestyle": "--" if flat else "-", "markevery": shown}
+            axes.plot(at, mean, label=label, linewidth=1.2, **style)
+            axes.vlines(
+                at[shown], low[shown], high[shown], style["color"], alpha=0.4, linewidth=0.8
+            )
+        axes.set_xticks(x, [str(value) for value in values])
 
     metrics = list(dict.fromkeys([*scores.rules.primary, "recall"]))
     caption = (
@@ -86,10 +97,10 @@ def by_day(
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         for place, (label, arm) in enumerate(arms.items()):
             if curve := scores.curves.get((key(arm), metric)):
-                days, style = np.arange(len(curve.mean)) + 1, series(place)
+                days, style = np.arange(len(curve.mean)) + 1, _style(place)
                 every = max(1, len(days) // 6)
                 marks = (place % every, every)
-                axes.plot(days, curve.mean, label=label, linewidth=1.2, markevery=marks, **style)  # type: ignore[arg-type]
+                axes.plot(days, curve.mean, label=label, linewidth=1.2, markevery=marks, **style)
                 low, high = curve.mean - z * curve.error, curve.mean + z * curve.error
                 axes.fill_between(days, low, high, color=style["color"], alpha=0.1, linewidth=0)
 

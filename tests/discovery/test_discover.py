@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 import subprocess
 import sys
@@ -119,6 +120,18 @@ def test_an_interrupted_run_resumes_to_the_same_results(tmp_path, undrawn):
     resumed, tasks = run(tmp_path / "a")
     assert len(tasks) == 1
     assert resumed.report.results == run(tmp_path / "b")[0].report.results
+
+
+def test_serving_only_the_easily_pleased_does_not_make_a_recommender_the_leader(tmp_path, undrawn):
+    outcome, _ = run(tmp_path, grid={}, recommenders=["random", "popularity"])
+    rest = [0.1] * 11
+    with Writer(tmp_path) as writer:
+        for label, values in (("random", [0.8] + [None] * 11), ("popularity", [0.9, *rest])):
+            edit = "UPDATE units SET result = json_set(result, '$.final.precision', json(?))"
+            writer.db.execute(f"{edit} WHERE crs = ?", (json.dumps(values), label))
+    findings = " ".join(write_report(outcome.folder).page.findings)
+    assert "with `random` (1)" in findings
+    assert "is 0.900, for `popularity`" in findings
 
 
 def test_a_users_values_are_averaged_over_seeds_and_folds(tmp_path, undrawn):
