@@ -29,12 +29,14 @@ class Encoder:
         try:
             weights = hf_hub_download(MODEL, "onnx/model.onnx")
             vocabulary = hf_hub_download(MODEL, "tokenizer.json")
-        except OSError as error:
+        except Exception as error:  # the hub's errors share no base with its HTTP library's
             raise Halt(
                 f"Cannot download {MODEL} (90 MB): {error} Check the connection to Hugging Face, "
                 "then run: siminter report RUN --embeddings"
             ) from None
-        self.session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self.session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self.tokenizer = Tokenizer.from_file(vocabulary)
         self.tokenizer.enable_truncation(MAX_TOKENS)
         self.tokenizer.no_padding()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Variety(Track):
         return (
             ratio(len(counts), total, SILENT),
             rarefied_types(counts, size) / size if total >= size else f"fewer than {size} words",
-            _monotony([zip(turn, turn[1:], strict=False) for turn in turns]),  # noqa: RUF007
+            _monotony(map(pairwise, turns)),
             _monotony([zip(turn, turn[1:], turn[2:], strict=False) for turn in turns]),
         )
 

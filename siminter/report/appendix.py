@@ -100,7 +100,7 @@ def failures(run: Collected, results: Results) -> Section:
 def _spent(rows: Sequence[UsageRow]) -> list[Entry]:
     parts = ("calls", "prompt_tokens", "cached_tokens", "completion_tokens")
     costs = [row.cost for row in rows if row.cost is not None]
-    dollars = float(sum(costs)) if len(costs) == len(rows) else Value(None, note="price unknown")
+    dollars = float(sum(costs)) if len(costs) == len(rows) else None
     return [*(sum(getattr(row, part) for row in rows) for part in parts), dollars]
 
 
@@ -122,6 +122,7 @@ def cost(usage: Sequence[UsageRow]) -> Section:
             "US dollars",
         ]
         caption = f"All calls made in this folder, earlier definitions included, by {name}."
+        caption += " A dash is an unknown price." if _spent(usage)[-1] is None else ""
         return Table(f"cost-by-{name}", caption, columns, [*rows, ["Total", "", *_spent(usage)]])
 
     by_role = table("role", ["Role", "Model"], ((row.role, row.model) for row in usage))

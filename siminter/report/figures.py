@@ -1,6 +1,7 @@
 """Figures in one style, each as SVG for the page and PDF for a paper."""
 
 import io
+import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ Canvas = matplotlib.figure.Figure
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#999999")
 MARKERS = "osD^vPX*"
 GREY = "#8a919c"
+_DRAWING = threading.Lock()  # matplotlib's style is global, and two runs may end together
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def draw(
     name: str, caption: str, inches: tuple[float, float], paint: Callable[[Canvas], None]
 ) -> Figure:
     """Call `paint` on an empty figure. The same data gives the same bytes."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(
             {
