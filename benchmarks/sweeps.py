@@ -5,7 +5,6 @@ python benchmarks/sweeps.py live | length | kills | faults | prefixes --redial F
 
 import argparse
 import bisect
-import os
 import random
 import resource
 import subprocess
@@ -14,6 +13,7 @@ import time
 from pathlib import Path
 
 from harness import SIMINTER, fake, fetch, measure, sweep_command
+from rapidfuzz.distance import Prefix
 
 from siminter.store.reader import Reader
 
@@ -105,7 +105,7 @@ def prefixes(scratch):
         text = "\n".join(message["content"] for message in call["messages"])
         at = bisect.bisect(earlier, text)
         neighbours = earlier[max(at - 1, 0) : at + 1]
-        repeated += max((len(os.path.commonprefix([text, one])) for one in neighbours), default=0)
+        repeated += max((Prefix.similarity(text, one) for one in neighbours), default=0)
         total += len(text)
         earlier.insert(at, text)
     print(f"{repeated / total:.1%} of the prompt text of {len(calls):,} calls")
