@@ -14,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError, WithJsonSchema
 from pydantic_core import ErrorDetails, to_jsonable_python
 
 from siminter.core.errors import InputError
+from siminter.core.secrets import without_secrets
 
 M = TypeVar("M", bound=BaseModel)
 StudySource = str | PathLike[str] | Mapping[str, Any]
@@ -119,7 +120,8 @@ class StudyFile:
             thing = thing if hasattr(thing, "__qualname__") else type(thing)
             return f"{thing.__module__}:{thing.__qualname__}"
 
-        return dict(to_jsonable_python(self.settings, fallback=named))
+        settings: Any = without_secrets(to_jsonable_python(self.settings, fallback=named))
+        return dict(settings)
 
 
 def read_study(

@@ -1,16 +1,20 @@
 """An actor: a role, a mailbox and a task, alive for one scene."""
 
 import asyncio
-from collections.abc import Sequence
+import inspect
+from collections.abc import Awaitable, Sequence
 from typing import Any, Generic, TypeVar
 
 from siminter.agents.role import Role, Seat
 from siminter.core.errors import Halt, InputError, UnitError
 from siminter.core.records import Turn
 from siminter.core.registry import user_traceback
+from siminter.crs_adapters.threads import in_thread
 from siminter.orchestrator.cast import Member
+from siminter.orchestrator.stalls import PATIENCE
 
 T = TypeVar("T")
+A = TypeVar("A")
 
 
 class Actor(Generic[T]):
@@ -26,20 +30,33 @@ class Actor(Generic[T]):
             raise self._blame(error) from error
         self._mailbox: asyncio.Queue[tuple[Sequence[Turn], asyncio.Future[T]]] = asyncio.Queue()
         self._task = asyncio.create_task(self._serve())
+        if self._plugin:
+            PATIENCE[self._task] = member.options.timeout
+            self._task.add_done_callback(PATIENCE.pop)
 
     def ask(self, turns: Sequence[Turn]) -> asyncio.Future[T]:
         answer: asyncio.Future[T] = self._task.get_loop().create_future()
         self._mailbox.put_nowait((tuple(turns), answer))
         return asyncio.ensure_future(self._watch(answer)) if self._plugin else answer
 
+    async def perform(self, task: Awaitable[A]) -> A:
+        """Work of its role's other than `respond`, blamed in the same way."""
+        try:
+            return await task
+        except Exception as error:
+            raise self._blame(error) from error
+
     def dismiss(self) -> None:
         self._task.cancel()
 
     async def _serve(self) -> None:
+        respond: Any = self.role.respond
+        if self._plugin and not inspect.iscoroutinefunction(respond):
+            respond = self._respond_in_thread
         while True:
             turns, answer = await self._mailbox.get()
             try:
-                result = await self.role.respond(turns)
+                result = await respond(turns)
             except (Exception, SystemExit, asyncio.CancelledError) as error:
                 if self._task.cancelling():
                     raise
@@ -48,6 +65,10 @@ class Actor(Generic[T]):
             else:
                 if not answer.done():
                     answer.set_result(result)
+
+    async def _respond_in_thread(self, turns: Sequence[Turn]) -> Any:
+        result = await in_thread(lambda: self.role.respond(turns))
+        return await result if inspect.isawaitable(result) else result
 
     async def _watch(self, answer: asyncio.Future[T]) -> T:
         """A plug-in has hung when its timeout passes with no call to its model."""

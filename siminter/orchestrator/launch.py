@@ -14,6 +14,7 @@ from siminter.orchestrator.addresses import keep_addresses
 from siminter.orchestrator.cast import Cast, Member
 from siminter.orchestrator.director import Director
 from siminter.orchestrator.stage import Venue
+from siminter.orchestrator.stalls import breaking_stalls
 from siminter.orchestrator.sweep import Sweep
 from siminter.store.hooks import Hooks
 from siminter.store.manifest import Pulse
@@ -56,7 +57,7 @@ class Launch:
         keeper = asyncio.create_task(self._keep())
         sweeping = asyncio.create_task(self.sweep.run())
         try:
-            with _patient_collector():
+            with _patient_collector(), breaking_stalls():
                 await asyncio.wait([sweeping, keeper], return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
             cast.budget.stop("Interrupted.")
@@ -93,7 +94,7 @@ class Launch:
             if not held:
                 user = cast.conditions[condition]
                 needed += [cast.crs[crs], user, *cast.speakers.values(), *cast.enders]
-                needed += cast.interview.values() if user.cls.enriched else ()
+                needed += cast.interviewers(condition)
         return list(dict.fromkeys(needed))
 
     async def _keep(self) -> None:

@@ -1,12 +1,12 @@
 """The sections of a conversation report that say how far to trust it, and how it was made."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 import yaml
 
+from siminter.core.secrets import bare_addresses
 from siminter.evaluation.collect import Collected
 from siminter.evaluation.results import Results
 from siminter.evaluation.statistics import RESAMPLES
@@ -80,7 +80,7 @@ def failures(run: Collected, results: Results) -> Section:
     table = Table("accounts", "What became of each cell's conversations.", columns, rows)
     blocks = [folded("By cell", table)]
     causes: list[list[Entry]] = [
-        [each.condition, each.crs, cause, n, _without_secrets(run.failure_messages[cause])[:300]]
+        [each.condition, each.crs, cause, n, bare_addresses(run.failure_messages[cause])[:300]]
         for each in results.accounts
         for cause, n in (each.failures + each.judge_failures).most_common()
     ]
@@ -157,22 +157,6 @@ def examples(run: Collected) -> Section:
     return Section("Examples", [note, *blocks] if blocks else [])
 
 
-_SECRET = re.compile(r"(key|token|secret|password|authorization|cookie|headers)$", re.IGNORECASE)
-
-
-def _without_secrets(text: str) -> str:
-    """A report is sent to other people, so its addresses lose their passwords and queries."""
-    return re.sub(r"(://)(?:[^/\s]*@)?([^?\s]*)(?:\?\S*)?", r"\1\2", text)
-
-
-def _public(setting: object) -> object:
-    if isinstance(setting, dict):
-        return {k: "(left out)" if _SECRET.search(k) else _public(v) for k, v in setting.items()}
-    if isinstance(setting, list):
-        return [_public(each) for each in setting]
-    return _without_secrets(setting) if isinstance(setting, str) else setting
-
-
 def reproduce(manifest: Manifest) -> Section:
     """For a report of any kind."""
     data = manifest.data
@@ -187,7 +171,7 @@ def reproduce(manifest: Manifest) -> Section:
             on = f" on model {role.model}" if role.model else ""
             rows.append([f"{seat}.{label}", role.type + on, role.key])
     caption = "A key is a hash of all that shapes a part's results: options, prompts and model."
-    study = yaml.safe_dump(_public(manifest.study), sort_keys=False, allow_unicode=True)
+    study = yaml.safe_dump(manifest.study, sort_keys=False, allow_unicode=True)
     return Section(
         "Reproduce",
         [

@@ -1,4 +1,6 @@
 import asyncio
+import threading
+import time
 
 import pytest
 
@@ -111,6 +113,8 @@ class Faulty(siminter.CRS):
             return "Try Alien (1979)."
         if self.options.fault == "hang":
             await asyncio.Event().wait()
+        if self.options.fault == "block":
+            time.sleep(1000)
         if self.options.fault == "exit":
             raise SystemExit(3)
         if self.options.fault == "cancel":
@@ -123,6 +127,7 @@ class Faulty(siminter.CRS):
     [
         ("raise", "exception", "else 1 / 0"),
         ("hang", "timeout", "test_scenes.py"),
+        ("block", "exception", "time.sleep(1000)"),
         ("exit", "exception", "SystemExit"),
         ("cancel", "exception", "CancelledError"),
         ("nothing", "bad_reply", "not None"),
@@ -130,9 +135,31 @@ class Faulty(siminter.CRS):
 )
 def test_a_plug_ins_fault_fails_its_own_conversation_alone(tmp_path, fault, reason, said):
     crs = {"mine": {"type": Faulty, "fault": fault, "timeout": 0.3}}
-    outcome = sweep(small_study(crs=crs, repeats=8), tmp_path)
+    outcome = sweep(small_study(crs=crs, repeats=3), tmp_path)
     (cause,) = outcome.progress["failures"]
     assert (cause["owner"], cause["reason"]) == ("plugin", reason)
     assert said in cause["example"]
     assert "actor.py" not in cause["example"]
     assert {one.status for one in conversations(tmp_path)} == {"completed", "failed"}
+
+
+def test_a_role_that_is_not_async_runs_beside_the_sweep(tmp_path):
+    together = threading.Barrier(4, timeout=30)
+
+    class Blocking(siminter.CRS):
+        def respond(self, turns):
+            together.wait()
+            return "Try Alien (1979)."
+
+    assert sweep(small_study(crs=[Blocking]), tmp_path).complete
+
+
+def test_a_secret_written_into_a_study_is_not_stored(tmp_path):
+    class Keyed(Leaving):
+        class Options(Leaving.Options):
+            api_key: str
+            url: str
+
+    crs = {"type": Keyed, "api_key": "hunter2", "url": "http://me:hunter2@127.0.0.1/?k=hunter2"}
+    sweep(small_study(crs={"mine": crs}), tmp_path)
+    assert b"hunter2" not in (tmp_path / "run.sqlite").read_bytes()
