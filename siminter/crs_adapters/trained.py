@@ -28,7 +28,7 @@ if TYPE_CHECKING:  # they need torch, which the registry asks for by name
 
 class TrainedOptions(RankedOptions):
     checkpoint: Operational[Path]
-    """The folder that `siminter train` writes. The weights in it, not the path, identify results."""
+    """The folder that `siminter train` writes. Its weights, not its path, identify results."""
     dislikes: bool = False
     """Whether to add our rules about dislikes, which the published models do not have."""
 

@@ -43,7 +43,7 @@ class TextEncoder:
 
     def __call__(self, dialogues: Sequence[Sequence[Turn]], tokens: int) -> tuple[Tensor, Tensor]:
         """The states of each dialogue's last tokens, and their mask."""
-        texts = [[f"{turn.speaker}: {turn.text}" for turn in turns] or [""] for turns in dialogues]
+        texts = [[f"{turn.speaker}: {turn.text}" for turn in turns] or [":"] for turns in dialogues]
         self._encode({text for turns in texts for text in turns})
         rows = [torch.cat([self._states[text] for text in turns])[-tokens:] for turns in texts]
         while self._bytes > _CACHE_BYTES:

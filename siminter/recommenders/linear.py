@@ -59,6 +59,8 @@ class Linear(Ranker):
         )
         weights = Weights(**cached(f"linear-{key}", lambda: self._fit(training)._asdict()))
         self._weights = weights
+        # In single precision, BLAS would round a row differently in batches of different sizes.
+        self._items = weights.items.T.astype("f8")
         self._vocabulary = {word: at for at, word in enumerate(weights.words.tolist())}
         self._shared = (self.options.shared_facts * features.others).T.tocsr()
         boost = self.options.named_facts * np.where(weights.named < _LEARNT, 1, 0.2).astype("f4")
@@ -69,7 +71,7 @@ class Linear(Ranker):
         cuts = np.array(list(enumerate(map(len, dialogues))))
         contexts = features.contexts(dialogues, cuts, self._vocabulary)
         inputs = features.inputs(contexts, weights.rarity, by_crs=now, lateness=now)
-        scores: Scores = inputs @ weights.inputs @ weights.items.T
+        scores: Scores = (inputs @ weights.inputs @ self._items).astype("f4")
         scores += weights.prior
         matches = contexts.items @ features.others @ self._shared + contexts.facts @ self._named
         matches = matches.tocoo()

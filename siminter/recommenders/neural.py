@@ -38,9 +38,6 @@ class Case:
     context: Context
     example: Example
 
-    def __len__(self) -> int:
-        return len(self.context.entities)
-
 
 class Neural(Ranker):
     """A ranker that is too slow to fit at the start of a run, and is kept in a checkpoint."""

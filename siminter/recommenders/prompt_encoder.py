@@ -59,32 +59,36 @@ class Prompt(nn.Module):
         self, entities: Tensor, has_entity: Tensor, words: Tensor, has_word: Tensor, speak: bool
     ) -> tuple[Tensor, Tensor]:
         """Prefixes as [layer, key or value, batch, head, token, feature], and their mask."""
+        # Embeddings start small. At that size the model would not notice them among the words.
+        entities = nn.functional.rms_norm(entities, entities.shape[-1:])
         entities, words = self.entity(self.dropout(entities)), self.word(self.dropout(words))
         affinity = self.affinity(entities) @ words.mT / words.shape[-1] ** 0.5
         if speak:
             fused, mask = words + attention(affinity.mT, has_entity[:, None]) @ entities, has_word
         else:
             fused, mask = entities + attention(affinity, has_word[:, None]) @ words, has_entity
-        soft = self.prefix(self.bottleneck(self.soft)).expand(len(fused), -1, -1)
-        prefixes = torch.cat([soft, self.prefix(self.bottleneck(fused))], 1)
+        prefixes = fused.new_zeros(
+            len(fused), len(self.soft) + mask.shape[1], self.prefix.out_features
+        )
+        prefixes[:, : len(self.soft)] = self.prefix(self.bottleneck(self.soft))
+        prefixes[:, len(self.soft) :][mask] = self.prefix(self.bottleneck(fused[mask]))
         prefixes = prefixes.unflatten(2, (-1, 2, self.heads, words.shape[-1] // self.heads))
         mask = nn.functional.pad(mask, (len(self.soft), 0), value=True)
         return prefixes.permute(2, 3, 0, 4, 1, 5), mask
 
 
 class PromptEncoder(nn.Module):
-    scale: Tensor
-
     def __init__(self, graph: Graph, options: Any, word_size: int, config: Any) -> None:
         super().__init__()
         self.entities = Entities(graph, options.dimensions, options.bases)
         self.recommender = Prompt(options, word_size, config, soft_tokens=10)
         self.speaker = Prompt(options, word_size, config, soft_tokens=20)
-        # A few of GPT-2's hidden features are a hundred times the rest, and would drown them.
-        self.register_buffer("scale", torch.ones(config.hidden_size))
+        # What tells dialogues apart is a small part of a frozen model's hidden state, and is learnt
+        # very slowly unless standardised. Once trained, this is a fixed linear map.
+        self.standard = nn.BatchNorm1d(config.hidden_size)
 
-    def item_scores(self, hidden: Tensor, items: Tensor) -> Tensor:
+    def item_scores(self, hidden: Tensor, items: Tensor) -> Any:
         """hidden . projected entity, without projecting the whole catalog."""
-        return (
-            self.recommender.dropout(hidden / self.scale) @ self.recommender.entity.weight @ items.T
-        )
+        self.standard.train(self.recommender.training and len(hidden) > 1)
+        query = self.recommender.dropout(self.standard(hidden)) @ self.recommender.entity.weight
+        return query @ items.T

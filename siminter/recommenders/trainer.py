@@ -43,9 +43,10 @@ class Stage:
     name: str
     schedule: Schedule
     module: nn.Module  # the part that this stage trains
-    examples: Sequence[Any]  # examples of a similar `len` are batched together, to pad less
+    examples: Sequence[Any]
     loss: Callable[[Sequence[Any]], Tensor]
     validate: Callable[[], tuple[float, dict[str, float]]]  # what to maximise, and what to show
+    length: Callable[[Any], int] = lambda _: 0  # like lengths are batched together, to pad less
 
 
 class Position(BaseModel):
@@ -126,7 +127,7 @@ class Trainer:
         draw = random.Random(seed_from(self.seed, self.at.stage, self.at.epoch))
         size = stage.schedule.batch_size
         drawn = draw.sample(stage.examples, math.ceil(len(stage.examples) * stage.schedule.share))
-        pools = (sorted(pool, key=len) for pool in chunks(drawn, size * _POOL))
+        pools = (sorted(pool, key=stage.length) for pool in chunks(drawn, size * _POOL))
         batches = [batch for pool in pools for batch in chunks(pool, size)]
         draw.shuffle(batches)
         return batches

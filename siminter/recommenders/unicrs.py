@@ -37,8 +37,9 @@ class Template:
     context: Context
     tokens: list[int]
 
-    def __len__(self) -> int:
-        return len(self.tokens)
+
+def _length(template: Template) -> int:
+    return len(template.tokens)
 
 
 class UniCRS(Neural):
@@ -64,11 +65,10 @@ class UniCRS(Neural):
 
     def stages(self, split: Split) -> list[Callable[[], Stage]]:
         options, network, cases = self.options, self.network, self.cases(split[0])
-        recommender = nn.ModuleList([network.entities, network.recommender])
+        recommender = nn.ModuleList([network.entities, network.recommender, network.standard])
 
         def pretraining() -> Stage:
             self.reach = options.pretraining
-            self._measure_scale(split[0])
             return self.ranking("pretraining", self.reach, recommender, cases, split)
 
         def recommendation() -> Stage:
@@ -122,13 +122,6 @@ class UniCRS(Neural):
         rows = [self.language.context(c.turns, reach.context_tokens) for c in contexts]
         return Reading(self.language, *prefixes), rows
 
-    @torch.no_grad()
-    def _measure_scale(self, dialogues: Sequence[Dialogue]) -> None:
-        rows = [self.language.context(dialogue.turns, 32) for dialogue in dialogues[:_BATCH]]
-        ids, mask = padded(rows, self.device)
-        hidden = self.language.model.base_model(ids).last_hidden_state[mask]
-        self.network.scale.copy_(hidden.square().mean(0).sqrt())
-
     def _replies(self, split: Split) -> Stage:
         self.reach = self.options.recommendation
         self.settle()
@@ -143,13 +136,16 @@ class UniCRS(Neural):
             logits = self.language.head(hidden[:, -tokens.shape[1] :][mask])
             return nn.functional.cross_entropy(logits, tokens[mask], reduction="none")
 
+        def loss(batch: Sequence[Template]) -> Tensor:
+            return surprise(batch).mean()
+
         def validate() -> tuple[float, dict[str, float]]:
-            batches = chunks(sorted(held, key=len), _BATCH)
+            batches = chunks(sorted(held, key=_length), _BATCH)
             perplexity = torch.cat([surprise(batch) for batch in batches]).mean().exp().item()
             return -perplexity, {"perplexity": perplexity}
 
         schedule, speaker = self.options.replies, self.network.speaker
-        return Stage("replies", schedule, speaker, training, lambda b: surprise(b).mean(), validate)
+        return Stage("replies", schedule, speaker, training, loss, validate, _length)
 
     def _templates(self, dialogues: Sequence[Dialogue]) -> list[Template]:
         """The recommender's turns that bring up one item, and that end within the limit."""
