@@ -60,9 +60,7 @@ class Loaded(Ranks):
                 f"was trained on {len(seen)} of the study's {len(setting.users)} users, as seekers "
                 "or as recommenders, which would flatter it"
             )
-        found = cls.component(
-            setting.study, setting.label, recipe.settings | setting.options.ranker
-        )
+        found = cls.component(setting.study, setting.label, setting.options.ranker)
         if found.cls.version != recipe.version:
             raise self._unfit("was trained by another version of SimInter")
         now = found.options.model_dump(mode="json")

@@ -14,6 +14,7 @@ from siminter.core.records import Turn
 from siminter.recommenders.neural import padded
 from siminter.recommenders.trainer import chunks
 
+_TURN_TOKENS = 200
 _CACHE_BYTES = 1_500_000_000  # holds all of ReDial at the width of MiniLM
 
 
@@ -34,10 +35,10 @@ def _load(kind: Any, name: str, setting: str, device: torch.device) -> tuple[Any
 class TextEncoder:
     """Each turn is encoded on its own and once, since the encoder never changes."""
 
-    def __init__(self, name: str, tokens: int, device: torch.device) -> None:
+    def __init__(self, name: str, device: torch.device) -> None:
         self.model, self.tokenizer = _load(AutoModel, name, "text_encoder", device)
         self.size: int = self.model.config.hidden_size
-        self.tokens, self.device = min(tokens, self.tokenizer.model_max_length), device
+        self.tokens, self.device = min(_TURN_TOKENS, self.tokenizer.model_max_length), device
         self._states: OrderedDict[str, Tensor] = OrderedDict()
         self._bytes = 0
 

@@ -21,7 +21,7 @@ ONE_SIDED = 0.85  # with this share of likes, a rating says little but that the 
 
 
 class Weights(NamedTuple):
-    """Of each kind of likeness between two items. See benchmarks/predictor.py for their choice."""
+    """Of each kind of likeness between two items. docs/validity.md says how they were chosen."""
 
     grades: float  # the same people rate both above their means
     raters: float  # the same people rate both at all
@@ -32,8 +32,8 @@ class Weights(NamedTuple):
     quantile: float  # of the person's scores over the catalog, above which they accept
 
 
-GRADED = Weights(0.3, 0.3, 0.15, 0.1, 0.05, 0.02, 0.6)
-LIKES = Weights(0, 4, 2, 4, 1, 1, 0.9)
+GRADED = Weights(0.3, 0.3, 0.15, 0.1, 0.05, 0.05, 0.5)
+LIKES = Weights(0, 10, 2, 26, 0.4, 1, 0.85)
 
 
 class Others:
@@ -83,13 +83,11 @@ class Predictor:
         """A score for each item of the catalog."""
         weights, (own, values) = self.weights, self._own(ratings)
         popularity = np.log(others.counts + 0.5)
-        blocks = list(
-            zip(weights, (others.grades, others.raters, *self._content), strict=False)
-        )
+        blocks = list(zip(weights, (others.grades, others.raters, *self._content), strict=False))
         if self.graded:
-            standing = np.column_stack([10 * others.bias, popularity / 2])
+            standing = np.column_stack([10 * others.bias, popularity / 5])
             blocks.append((weights.standing, sparse.csr_array(standing)))
-            prior = others.mean + others.bias
+            prior = others.mean + 0.8 * others.bias + popularity / 80
             kernel = sum(w * (rows[own] @ rows[own].T).toarray() for w, rows in blocks)
             # The constant is the person's own bias.
             pull = np.linalg.solve(kernel + 1 + np.eye(len(own)), values - prior[own])
@@ -99,13 +97,13 @@ class Predictor:
             pull = (2 * values - 1) / np.sqrt(len(own) or 1)
         return prior + sum(w * (rows @ (pull @ rows[own])) for w, rows in blocks if w)  # type: ignore[no-any-return]
 
-    def neighbours(self, others: Others, ratings: Sequence[Rating]) -> Floats:
+    def neighbours(self, others: Others, ratings: Sequence[Rating], items: Any) -> Floats:
         """The textbook baseline, item-kNN on residuals (Koren, 2010), above the person's mean."""
         own, values = self._own(ratings)
         rest = values - others.mean - others.bias[own]
         rest -= rest.sum() / (len(own) + 3)
-        alike = (others.grades @ others.grades[own].T).maximum(0)
-        return others.bias + alike @ rest / (alike.sum(1) + 1)  # type: ignore[no-any-return]
+        alike = (others.grades[items] @ others.grades[own].T).toarray().clip(0)
+        return others.bias[items] + alike @ rest / (alike.sum(1) + 1)  # type: ignore[no-any-return]
 
     def _own(self, ratings: Sequence[Rating]) -> tuple[NDArray[np.intp], Floats]:
         known = [r for r in ratings if r.liked is not None or r.value is not None][-MAX_OWN:]
@@ -119,7 +117,10 @@ class Predictor:
         kinds: tuple[list[Sequence[object]], ...] = (
             [item.genres for item in items],
             [[value for values in item.facts.values() for value in values] for item in items],
-            [[(n, (item.year + n) // 12) for n in (0, 4, 8)] if item.year else [] for item in items],
+            [
+                [(n, (item.year + n) // 12) for n in (0, 4, 8)] if item.year else []
+                for item in items
+            ],
         )
         blocks = []
         for rows in kinds:

@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import torch
@@ -54,13 +55,22 @@ class UniCRS(Neural):
         pretraining: Reach = Reach()
         recommendation: Reach = Reach()
         replies: Reach = Reach()
+        _folder: Path = Path()
+
+        def model_post_init(self, context: Any) -> None:
+            self._folder = context["folder"] if context else Path()
+
+        def locate(self, backbone: str) -> str:
+            """A folder beside the study, or else a name on the Hub. Settings keep it as written."""
+            folder = self._folder / Path(backbone).expanduser()
+            return str(folder) if folder.is_dir() else backbone
 
     def build(self) -> nn.Module:
         options = self.options
         self.reach: Reach = options.recommendation
-        self.language = LanguageModel(options.language_model, self.device)
+        self.language = LanguageModel(options.locate(options.language_model), self.device)
         self._slots = {id for t, id in self.language.tokenizer.get_vocab().items() if SLOT in t}
-        self.encoder = TextEncoder(options.text_encoder, 200, self.device)
+        self.encoder = TextEncoder(options.locate(options.text_encoder), self.device)
         return PromptEncoder(self.graph, options, self.encoder.size, self.language.model.config)
 
     def stages(self, split: Split) -> list[Callable[[], Stage]]:

@@ -11,6 +11,7 @@ from siminter.core.hashing import digest, file_digest
 from siminter.core.progress import log
 from siminter.core.registry import Component, component
 from siminter.core.studyfile import StudySource, suggest
+from siminter.crs_adapters.llm import LLM
 from siminter.crs_adapters.trained import Trained, train_command
 from siminter.data.dataset import Dataset, data_source
 from siminter.data.users import select_users
@@ -41,6 +42,10 @@ def train(
     jobs: dict[str, tuple[Component[Neural], Checkpoint]] = {}
     for label in crs or settings.crs:
         entry: Component[seats.CRS] = component(file, "crs", seats.CRS, label, settings.crs[label])
+        if issubclass(entry.cls, LLM) and entry.options.ranker:
+            entry = component(
+                file, "crs", seats.CRS, "", entry.options.ranker, f"crs.{label}.ranker"
+            )
         if issubclass(entry.cls, Trained):
             log.info("Preparing %s", label)
             ranker = entry.cls.component(file, label, entry.options.ranker)

@@ -62,6 +62,11 @@ def test_a_user_who_only_recommended_in_training_is_an_overlap(study):
         prepare(study, ["1", "101"])
 
 
+def test_train_finds_the_checkpoint_that_grounds_a_model(tmp_path):
+    study = write(tmp_path, {"data": "sample", "crs": {"chat": {"type": "llm", "ranker": KBRD}}})
+    assert train(study, crs=["chat"]) == {"chat": Checkpoint(tmp_path / "kbrd").card()}
+
+
 def test_a_checkpoint_of_other_data_is_refused(study):
     train(study, holdout=True)
     checkpoint = Checkpoint(study.parent / "kbrd")
@@ -85,7 +90,7 @@ def test_results_are_identified_by_the_weights_and_not_by_their_place(study):
     train(study, holdout=True)
     shutil.copytree(study.parent / "kbrd", study.parent / "moved")
     first = prepare(study, ["1"]).identity
-    assert prepare(study, ["1"], ["crs.kbrd={type: kbrd, checkpoint: moved}"]).identity == first
+    assert prepare(study, ["1"], ["crs.kbrd.checkpoint=moved"]).identity == first
     train(study, holdout=True, replace=True, overrides=["users.ids=[1, 2]"])
     assert prepare(study, ["1"]).identity != first
 
@@ -123,7 +128,8 @@ def test_recall_needs_only_data_and_crs_and_names_what_it_cannot_score(tmp_path)
 def test_trained_recommenders_converse_in_a_sweep(tmp_path, fake, backbones):
     stage = {"epochs": 1, "share": 0.2, "context_tokens": 4, "prompt_tokens": 8}
     stages = dict.fromkeys(("pretraining", "recommendation", "replies"), stage)
-    ranker = backbones | stages | {"dimensions": 4, "reply_tokens": 40, "validation": 0.3}
+    beside = {name: shutil.copytree(path, tmp_path / name).name for name, path in backbones.items()}
+    ranker = beside | stages | {"dimensions": 4, "reply_tokens": 40, "validation": 0.3}
     crs = {"kbrd": KBRD, "unicrs": {"type": "unicrs", "checkpoint": "unicrs", "ranker": ranker}}
     settings = on(fake, crs=crs, users={"sample": 2}, conditions=["statistical_only"], judges=[])
     study = write(tmp_path, settings | {"openings": ["mood"], "max_turns": 2})
