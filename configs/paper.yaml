@@ -13,6 +13,7 @@ models:
 conditions:
   full: {}
   statistical_only: {users: {sample: 100}}  # the first 100 of the 300, so the users are matched
+  cshi: {users: {sample: 100}}
 openings: [aspect, movie, mood, expertise]
 crs:
   chat: {type: llm}

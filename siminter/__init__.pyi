@@ -33,6 +33,8 @@ from .workflows.annotate import score_sheets as score_sheets
 from .workflows.chat import chat as chat
 from .workflows.discover import discover as discover
 from .workflows.export import export as export
+from .workflows.fidelity import fidelity as fidelity
+from .workflows.fidelity import fidelity_async as fidelity_async
 from .workflows.init import init as init
 from .workflows.judge import judge as judge
 from .workflows.judge import judge_async as judge_async

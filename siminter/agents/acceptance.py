@@ -36,8 +36,10 @@ class AcceptanceJudge(Judge):
             for stance in turn.stances:
                 outcome = "accepted" if stance.accepted else "rejected"
                 verdicts.setdefault(stance.item, Answer(outcome, "", number))
+        theirs = first_named(turns, self.catalog, USER)
         for title, offered in named.items():
-            yield _reaction(title, offered, verdicts.get(title.item, Answer("neutral")), turns)
+            if theirs.get(title, offered) >= offered:  # else it echoes the user
+                yield _reaction(title, offered, verdicts.get(title.item, Answer("neutral")), turns)
 
     async def _read(self, named: dict[Title, int], turns: Sequence[Turn]) -> list[Reaction]:
         catalog = self.catalog

@@ -19,7 +19,7 @@ from siminter.agents.prompt import Prompts
 from siminter.core.catalog import Catalog
 from siminter.core.domain import Domain
 from siminter.core.errors import InputError
-from siminter.core.history import History, Profile
+from siminter.core.history import History, Profile, Rating
 from siminter.core.options import Operational, Options, StudyPath
 from siminter.core.records import USER, Reply, Turn
 from siminter.core.studyfile import StudyFile
@@ -99,10 +99,12 @@ class Seat:
     part: str = ""  # the key of a judge or enricher, whose calls are journalled apart
     profile: Profile | None = None
     history: History | None = None
+    reserved: tuple[Rating, ...] = ()  # for a user: ratings that decide verdicts, for no prompt
     opening: str = ""
     guidance: str = ""  # for the interviewee, after a failed audit
     session: str = ""  # for a CRS: unique to this try of this conversation
     fold: int | None = None  # for a CRS: the users whom it must not have been fitted on
+    offers: tuple[str, ...] = ()  # for a scripted CRS
     max_turns: int = 8
 
 

@@ -1,6 +1,6 @@
 """The seats of a conversation. A role takes one by subclassing it."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, PositiveInt
 
@@ -9,12 +9,31 @@ from siminter.core import records
 from siminter.core.options import Operational
 from siminter.core.records import Note, Reply
 
+# An audited interview; all of its first attempt; or the record alone, with no interview.
+TraitSource = Literal["interview", "unaudited", "direct"]
+
 
 class User(Role[str | Reply]):
     """A condition: a simulated user, with `self.profile` and `self.seat.opening`. Speaks first."""
 
     voice, partner = records.USER, records.CRS
-    enriched: ClassVar[bool] = False  # whether its profile gets traits from an audited interview
+    traits: ClassVar[TraitSource | None] = None  # where `self.profile.traits` come from
+    borrows: ClassVar[bool] = False  # whether they are another user's
+
+    @classmethod
+    def reserved(cls, options: Any) -> float:
+        """The share of ratings kept out of its profile and history, in `self.seat.reserved`."""
+        return 0
+
+    @classmethod
+    def turn_cap(cls, options: Any) -> int | None:
+        """The most CRS turns, if its protocol sets them and not the study."""
+        return None
+
+    @classmethod
+    def attended_by(cls, role: type[Role[Any]]) -> bool:
+        """Whether a judge or observer attends, where the condition's entry names none."""
+        return True
 
 
 class CRSOptions(RoleOptions):

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar
 
 from siminter.agents.describe import describe_statistics, describe_traits
 from siminter.agents.prompt import Prompts
 from siminter.agents.questions import is_small, wording
-from siminter.agents.seats import User
+from siminter.agents.seats import TraitSource, User
 from siminter.agents.speech import SpeechOptions, speak, starts
 from siminter.agents.transcript import as_messages
 from siminter.core.records import CRS, USER, Reply, Turn
@@ -67,7 +68,7 @@ class StatisticalOnly(Simulator):
 class Full(Simulator):
     """The paper's FULL: statistics, and the traits drawn from an audited interview."""
 
-    enriched = True
+    traits: ClassVar[TraitSource | None] = "interview"
 
     def persona(self, prompts: Prompts) -> str:
         traits = self.profile.traits

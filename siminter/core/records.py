@@ -19,11 +19,12 @@ class Record(BaseModel):
 
 
 class Stance(Record):
-    """A simulated user's verdict on an offered item, decided by code and not by a model."""
+    """A simulated user's verdict on an offered item, given as data and not read from text."""
 
     item: str
     accepted: bool
-    source: Literal["looked_up", "predicted", "unrated", "target"]
+    source: Literal["looked_up", "predicted", "unrated", "target", "model"]
+    score: float | None = None  # orders one user's items; its scale is the source's own
 
 
 class Turn(Record):

@@ -34,9 +34,16 @@ BUILT_INS: dict[str, dict[str, str]] = {
     "interviewee": {"interviewee": "agents.interviewee:Interviewee"},
     "auditor": {"auditor": "agents.auditor:Auditor"},
     "enricher": {"enricher": "agents.enricher:Enricher"},
+    "direct_enricher": {"direct_enricher": "agents.ablations:DirectEnricher"},
     "condition": {
         "full": "agents.simulator:Full",
         "statistical_only": "agents.simulator:StatisticalOnly",
+        "cshi": "agents.cshi:CSHI",
+        "direct": "agents.ablations:Direct",
+        "unaudited": "agents.ablations:Unaudited",
+        "shuffled": "agents.ablations:Shuffled",
+        "grounded": "agents.grounded:Grounded",
+        "lookup": "agents.lookup:Lookup",
     },
     "crs": {
         "llm": "crs_adapters.llm:LLM",

@@ -40,15 +40,15 @@ def analyse(run: Collected) -> Results:
     rules, accounts = run.rules, [run.accounts[cell] for cell in run.cells]
     # One thread sums in one order, so a rebuild gives the same bytes.
     with threadpool_limits(1, "blas"):
-        cells = _cells(run, list(run.measures), MAIN)
+        cells = _every_cell(run, list(run.measures), MAIN)
         measured = list(dict.fromkeys(cell.metric for cell in cells if cell.n))
         tested = [name for name in run.measures if name in measured or name in run.primary]
         comparisons = _comparisons(run, tested, MAIN)
         sensitivity = None
         if run.auditors:
-            again = _cells(run, run.headline, OTHER), _comparisons(run, run.headline, OTHER)
+            again = _every_cell(run, run.headline, OTHER), _comparisons(run, run.headline, OTHER)
             sensitivity = Sensitivity(not rules.audit_filter, *again)
-        subgroups, realism = _subgroups(run), _realism(run)
+        subgroups, realism = _subgroups(run), realism_of(run, run.cells)
     pooled = list(_pooled(run))
     standings = leaderboard([run.measures[name] for name in run.primary], cells, comparisons)
     return Results(
@@ -78,8 +78,11 @@ def _estimates(run: Collected, samples: Iterator[Floats]) -> list[Estimate]:
     return estimates(samples, run.rules.alpha, run.context.manifest.seed)
 
 
-def _cells(run: Collected, metrics: Sequence[str], view: View) -> list[Cell]:
-    keys = [(cell, metric) for metric in metrics for cell in run.cells]
+def _every_cell(run: Collected, metrics: Sequence[str], view: View) -> list[Cell]:
+    return cells_of(run, [(cell, metric) for metric in metrics for cell in run.cells], view)
+
+
+def cells_of(run: Collected, keys: Sequence[tuple[CellKey, str]], view: View) -> list[Cell]:
     found = _estimates(run, (run.column(*key, view) for key in keys))
     cells = []
     for (cell, metric), estimate in zip(keys, found, strict=True):
@@ -158,15 +161,13 @@ def _subgroups(run: Collected) -> list[Subgroup]:
     return [Subgroup(*key, **estimate._asdict()) for key, estimate in found if estimate.n]
 
 
-def _realism(run: Collected) -> list[Realism]:
+def realism_of(run: Collected, cells: Sequence[CellKey]) -> list[Realism]:
     """Each user is averaged over the CRSs first, so that the user stays the unit."""
     samples: dict[tuple[str, str | None], Floats] = {}
     for metric in REALISM:
         samples[metric, None] = np.array(run.context.attached.real.get(metric, []))
         for condition in run.conditions:
-            columns = np.array(
-                [run.column(cell, metric) for cell in run.cells if cell[0] == condition]
-            )
+            columns = np.array([run.column(cell, metric) for cell in cells if cell[0] == condition])
             counts = np.isfinite(columns).sum(axis=0)
             samples[metric, condition] = np.nansum(columns, axis=0)[counts > 0] / counts[counts > 0]
     found = zip(samples, _estimates(run, iter(samples.values())), strict=True)

@@ -84,7 +84,8 @@ class Collected:
         account = self.accounts.get(cell) or self.accounts.setdefault(cell, Account(*cell))
         account.users += 1
         account.planned += len(planned)
-        judges = self.context.manifest.judges.keys()
+        roles = self.context.manifest.judges
+        judges = {label for label, role in roles.items() if cell[0] not in role.absent}
         for each in planned:
             self.examples.setdefault((cell, each.status), each.id)
             account.restarted += each.restarts > 0

@@ -69,12 +69,15 @@ class Context:
 
     @cached_property
     def decided_by_code(self) -> set[str]:
-        """The conditions whose turns carry stances."""
+        return self.conditions_with("")
+
+    def conditions_with(self, source: str) -> set[str]:
+        """The conditions whose turns carry stances from this source, or with "" from any."""
         query = (
             "SELECT DISTINCT condition FROM units WHERE position IS NOT NULL AND EXISTS"
-            " (SELECT 1 FROM turns WHERE unit = units.id AND stances IS NOT NULL)"
+            " (SELECT 1 FROM turns WHERE unit = units.id AND instr(stances, ?))"
         )
-        return {condition for (condition,) in self.reader.db.execute(query)}
+        return {name for (name,) in self.reader.db.execute(query, (f'"source":"{source}',))}
 
     def statistics(self, user: str) -> dict[str, Any]:
         return self._of_user(user, "profile", "statistics") or {}

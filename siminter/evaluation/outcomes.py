@@ -31,6 +31,7 @@ class Acceptance(Track):
     """Code's verdict on an item (a stance) stands. The judge's is taken for every other item."""
 
     group = "CRS outcomes"
+    needs_judge = False
     per_user = (
         Measure("acceptance_rate", "Acceptance rate", better="higher"),
         Measure("rejection_rate", "Rejection rate", better="lower"),
@@ -46,8 +47,9 @@ class Acceptance(Track):
     def read(
         self, conversations: Sequence[Conversation], context: Context, tally: Tally
     ) -> Sequence[Reading]:
-        if not self.judge and conversations[0].condition not in context.decided_by_code:
-            return ["the study has no acceptance judge"] * len(self.per_user)
+        judged = self.judge in conversations[0].verdicts
+        if not judged and conversations[0].condition not in context.decided_by_code:
+            return ["no acceptance judge reads this condition"] * len(self.per_user)
         decisions: list[Decision] = []
         waits, rounds, rewards = [], 0.0, 0.0
         for conversation in conversations:
@@ -66,14 +68,14 @@ class Acceptance(Track):
             ratio(sum(waits), len(waits), "the user accepted nothing"),
             rounds / len(conversations),
             rewards / len(conversations),
-            outside if self.judge and context.popularity else "needs a catalog and a judge",
+            outside if judged and context.popularity else "needs a catalog and a judge",
             _rate(decisions, "looked_up", "no verdict was looked up"),
             _rate(decisions, "predicted", "no verdict was predicted"),
         )
 
     def _decisions(self, conversation: Conversation) -> list[Decision]:
         found: dict[object, Decision] = {}
-        for reaction in self.verdict(conversation)["reactions"] if self.judge else ():
+        for reaction in conversation.verdicts.get(self.judge or "", {}).get("reactions", ()):
             item, answered = reaction["item"], reaction["answered"]
             turn = reaction["turn"] + 1 if answered is None else answered
             key = item or (reaction["title"].casefold(),)

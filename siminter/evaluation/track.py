@@ -3,7 +3,7 @@
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -60,11 +60,13 @@ class Track(ABC):
     own: ClassVar[bool] = False  # the study's author asked for it by name
     filtered: ClassVar[bool] = True  # whether the conversation audit decides what it reads
     reads_failed: ClassVar[bool] = False
+    needs_judge: ClassVar[bool] = True  # else it reads a condition that its judge skips, too
 
     def __init__(self, judge: str | None = None, second: bool = False) -> None:
         self.judge = judge  # it reads only conversations that have this judge's verdict
         self.second = second  # an earlier judge of this kind has the plain names
         self.auditor: str | None = None
+        self.absent: Mapping[str, Sequence[str]] = {}  # by judge, the conditions that it skips
         self.observer: str | None = None  # it leaves out conversations on which this one failed
 
     @property

@@ -7,6 +7,7 @@ from operator import attrgetter
 from siminter.core.records import Conversation
 from siminter.evaluation.aspects import Aspects
 from siminter.evaluation.fields import ConversationAudit, Notes, Plugin, Verdicts
+from siminter.evaluation.hidden import own_tracks
 from siminter.evaluation.items import ItemMentions, Ratings
 from siminter.evaluation.language import Embeddings, Length, Variety
 from siminter.evaluation.outcomes import Acceptance, Failures, Suggestions
@@ -47,6 +48,7 @@ def tracks_of(manifest: Manifest, plugins: Sequence[Measure] = ()) -> list[Track
         *(each(Acceptance, "Acceptance") or [Acceptance()]),
         Suggestions(),
         Failures(),
+        *own_tracks(manifest),
         *(Verdicts(label, schema) for label, schema in own.items() if schema),
         *(Notes(label, role.output) for label, role in manifest.observers.items() if role.output),
         *map(Plugin, plugins),
@@ -65,6 +67,9 @@ def tracks_of(manifest: Manifest, plugins: Sequence[Measure] = ()) -> list[Track
             if track.filtered:
                 same = track.judge and by_model.get(manifest.judges[track.judge].model)
                 track.auditor = same or auditors[0]
+    absent = {label: role.absent for label, role in (manifest.judges | manifest.observers).items()}
+    for track in tracks:
+        track.absent = absent
     return [track for track in tracks if track.per_user]
 
 
@@ -96,13 +101,16 @@ def select(
             kept.append(conversation)
     if not kept:
         return "every conversation failed"
+    skipped = {label for label, absent in track.absent.items() if kept[0].condition in absent}
+    if track.needs_judge and (reader := track.judge or track.observer) in skipped:
+        return f"'{reader}' does not read this condition"
     if track.observer:
         kept = [each for each in kept if track.observer not in each.judge_failures]
         if not kept:
             return f"the observer '{track.observer}' failed"
-    auditor = track.auditor if audited else None
+    auditor = track.auditor if audited and track.auditor not in skipped else None
     for judge in (auditor, track.judge):
-        if judge:
+        if judge and judge not in skipped:
             judged = [each for each in kept if judge in each.verdicts]
             if len(judged) < len(kept):
                 if any(judge not in each.verdicts | each.judge_failures for each in kept):

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from siminter.agents import seats
+from siminter.agents.ablations import DirectEnricher
 from siminter.agents.auditor import Auditor
 from siminter.agents.enricher import Enricher
 from siminter.agents.interviewee import Interviewee
@@ -16,12 +17,14 @@ from siminter.agents.role import Casting, Role, Setting
 from siminter.core.domain import Domain
 from siminter.core.errors import InputError, SimInterError
 from siminter.core.hashing import digest
+from siminter.core.progress import log
 from siminter.core.records import CRS, USER
 from siminter.core.registry import Component, component, user_traceback
 from siminter.core.studyfile import StudyFile, suggest
 from siminter.data.dataset import Dataset
 from siminter.llm.budget import Budget
 from siminter.llm.model import Model
+from siminter.orchestrator.people import Evidence, People
 from siminter.orchestrator.study import Narrowing, Study
 from siminter.store.manifest import EndpointState, ModelInfo, RoleInfo
 
@@ -32,7 +35,10 @@ INTERVIEW_SEATS: dict[str, type[Role[Any]]] = {
     "interviewee": Interviewee,
     "auditor": Auditor,
     "enricher": Enricher,
+    "direct_enricher": DirectEnricher,
 }
+_AUDITED = ("interviewer", "interviewee", "auditor", "enricher")
+_SEATS_OF = {"interview": _AUDITED, "unaudited": _AUDITED, "direct": ("direct_enricher",), None: ()}
 
 
 @dataclass(eq=False)
@@ -56,7 +62,7 @@ class Member(Generic[R]):
     def options(self) -> Any:
         return self.component.options
 
-    def info(self) -> RoleInfo:
+    def info(self, absent: Iterable[str] = ()) -> RoleInfo:
         measured = issubclass(self.cls, seats.Judge | seats.Observer)
         output = self.cls.output(self.options) if measured else None  # type: ignore[attr-defined]
         return RoleInfo(
@@ -64,6 +70,7 @@ class Member(Generic[R]):
             key=self.key,
             model=self.model and self.model.label,
             output=output and output.model_json_schema(mode="serialization"),
+            absent=tuple(absent),
         )
 
 
@@ -90,14 +97,19 @@ class Cast:
         self.conditions = self._hire("conditions", "condition", seats.User, own)
         self.crs = self._hire("crs", "crs", seats.CRS, study.crs)
         self.speakers = self._hire("speakers", "speaker", seats.Speaker, study.speakers)
-        self.observers = self._hire("observers", "observer", seats.Observer, study.observers)
-        self.judges = self._hire("judges", "judge", seats.Judge, study.judges)
+        self.narrowings = {label: self._narrowing(label) for label in self.conditions}
+        # By judge or observer, the conditions that it does not attend.
+        self.absent: dict[str, list[str]] = {}
+        self.observers = self._invite("observers", "observer", seats.Observer)
+        self.judges = self._invite("judges", "judge", seats.Judge)
         self.interview: dict[str, Member[Any]] = {}
-        if any(condition.cls.enriched for condition in self.conditions.values()):
-            for seat, base in INTERVIEW_SEATS.items():
-                spec = getattr(study, seat)
-                spec = {"type": seat, **spec} if isinstance(spec, dict) else spec
-                self.interview[seat] = self._member(seat, seat, base, seat, spec)
+        needed = {seat for one in self.conditions.values() for seat in _SEATS_OF[one.cls.traits]}
+        for seat in filter(needed.__contains__, INTERVIEW_SEATS):
+            spec = getattr(study, seat)
+            spec = {"type": seat, **spec} if isinstance(spec, dict) else {"type": spec}
+            if seat == "direct_enricher" and isinstance(study.enricher, dict):
+                spec.setdefault("model", study.enricher.get("model", "default"))
+            self.interview[seat] = self._member(seat, seat, INTERVIEW_SEATS[seat], seat, spec)
         for label in self.speakers.keys() & {USER, CRS}:
             raise file.error(f"speakers.{label}", "this label is taken; choose another.")
         for label in self.observers.keys() & self.judges.keys():
@@ -110,6 +122,35 @@ class Cast:
             label: self._member(f"{section}.{label}", kind, base, label, spec)
             for label, spec in entries.items()
         }
+
+    def _narrowing(self, condition: str) -> Narrowing:
+        spec, where = self.study.conditions[condition], f"conditions.{condition}"
+        settings = {name: spec[name] for name in Narrowing.model_fields if name in spec}
+        narrowing = self.file.validate(Narrowing, settings, where)
+        for section in ("crs", "judges", "observers"):
+            known = getattr(self.study, section)
+            for label in getattr(narrowing, section) or ():
+                if label not in known:
+                    problem = f"no '{label}'. {suggest(label, known)}"
+                    raise self.file.error(f"{where}.{section}", problem)
+        return narrowing
+
+    def _invite(self, section: str, kind: str, base: Any) -> dict[str, Member[Any]]:
+        """One that attends no condition is left out, so it asks for no model."""
+        entries = {}
+        for label, spec in getattr(self.study, section).items():
+            role: Any = component(self.file, kind, base, label, spec, f"{section}.{label}").cls
+            absent = self.absent[label] = []
+            for name, user in self.conditions.items():
+                named = getattr(self.narrowings[name], section)
+                if not (user.cls.attended_by(role) if named is None else label in named):
+                    absent.append(name)
+            if not absent or len(absent) < len(self.conditions):
+                entries[label] = spec
+            elif section in self.file.settings:
+                where = f"conditions.{absent[0]}.{section}"
+                log.info(f"Leaving out '{label}', which attends no condition. See {where}.")
+        return self._hire(section, kind, base, entries)
 
     def _member(self, where: str, kind: str, base: Any, label: str, spec: object) -> Member[Any]:
         role: Component[Role[Any]] = component(self.file, kind, base, label, spec, where)
@@ -133,6 +174,7 @@ class Cast:
     def prepare(self, dataset: Dataset, users: Sequence[str] = ()) -> None:
         """Give each role its prompts and whatever its instances share."""
         self.dataset = dataset
+        self.people = People(dataset, self.study.seed, self.study.profile)
         words = {**dataset.domain.model_dump(), **self.study.domain}
         self.domain = self.file.validate(Domain, words, "domain")
         for member in self.members:
@@ -191,6 +233,21 @@ class Cast:
         """The roles that only read, which can be added to a finished run."""
         passive = [one for one in self.observers.values() if one not in self.enders]
         return [*self.judges.values(), *passive]
+
+    def attending(self, members: Iterable[Member[R]], condition: str) -> list[Member[R]]:
+        return [one for one in members if condition not in self.absent[one.label]]
+
+    def interviewers(self, condition: str) -> list[Member[Any]]:
+        """The roles that make a condition's traits, with its enricher last."""
+        return [self.interview[seat] for seat in _SEATS_OF[self.conditions[condition].cls.traits]]
+
+    def evidence(self, condition: str, split: int | None = None) -> Evidence:
+        user = self.conditions[condition]
+        return Evidence(user.cls.traits, user.cls.reserved(user.options), split)
+
+    def max_turns(self, condition: str) -> int:
+        user = self.conditions.get(condition)  # dialogues from outside have none
+        return (user and user.cls.turn_cap(user.options)) or self.study.max_turns
 
     async def start(self, members: Iterable[Member[Any]]) -> None:
         """Make these ready, and their models. Models come last, since a probe may be paid for."""

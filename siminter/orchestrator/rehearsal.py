@@ -114,10 +114,7 @@ async def rehearse(plan: Plan) -> Estimate:
 
     each = len(study.openings) * study.repeats
     sizes = Counter({cell: len(users) * each for cell, users in plan.cells.items()})
-    enriched = [
-        users for (name, _), users in plan.cells.items() if cast.conditions[name].cls.enriched
-    ]
-    sizes["", ""] = len(frozenset().union(*enriched))
+    sizes["", ""] = sum(unit.kind == "interview" for unit in plan.units(repeats=1))
     roles, longest = await _play(plan, sizes)
     calls = sum(role.calls for role in roles)
     waves = max(longest, calls / study.concurrency)

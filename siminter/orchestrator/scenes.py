@@ -7,6 +7,7 @@ from uuid import uuid4
 from pydantic import BaseModel, ValidationError
 
 from siminter.agents.auditor import guidance
+from siminter.agents.probe import appraise
 from siminter.agents.seats import CRS as Recommender
 from siminter.agents.seats import Observer
 from siminter.core.hashing import fold_of
@@ -15,6 +16,7 @@ from siminter.core.interview import Attempt, Audit, Interview, Traits
 from siminter.core.records import CRS, INTERVIEWEE, INTERVIEWER, USER, Note, Notes, Turn
 from siminter.orchestrator.actor import Actor
 from siminter.orchestrator.cast import Cast, Member
+from siminter.orchestrator.people import Person
 from siminter.orchestrator.stage import Stage
 from siminter.store.queue import Job
 
@@ -39,8 +41,9 @@ async def interview(stage: Stage, cast: Cast, profile: Profile, history: History
     return Interview(attempts=tuple(attempts))
 
 
-async def enrich(stage: Stage, member: Member[Any], profile: Profile, last: Attempt) -> Traits:
-    """Stage 5, from the retained answers and their questions."""
+async def enrich(stage: Stage, member: Member[Any], profile: Profile, held: Interview) -> Traits:
+    """Stage 5, from the retained answers and their questions. `direct` has none."""
+    last = held.attempts[-1] if held.attempts else Attempt(turns=(), audit=None)
     dropped = set(last.audit.dropped if last.audit else ())
     retained = [turn for at, turn in enumerate(last.turns) if not dropped & {at, at + 1}]
     enricher = stage.seat(member, part=member.key, profile=profile)
@@ -48,17 +51,22 @@ async def enrich(stage: Stage, member: Member[Any], profile: Profile, last: Atte
     return traits
 
 
-async def converse(stage: Stage, cast: Cast, job: Job, profile: Profile, history: History) -> str:
-    """Stage 6. The user speaks first and last. Returns who or what ended the conversation."""
-    cap = cast.study.max_turns
-    simulator = cast.conditions[job.condition]
-    user = stage.seat(
-        simulator, profile=profile, history=history, opening=job.opening, max_turns=cap
-    )
+async def converse(
+    stage: Stage, cast: Cast, job: Job, person: Person, offers: tuple[str, ...] = ()
+) -> str:
+    """Stage 6. The user speaks first and last. Returns who or what ended the conversation.
+
+    With `offers`, the CRS is scripted and is heard to its end.
+    """
+    cap = len(offers) or cast.max_turns(job.condition)
+    user = _user(stage, cast, job, person, cap)
     fold = fold_of(cast.study.seed, job.user)
-    crs = stage.seat(cast.crs[job.crs], session=uuid4().hex, fold=fold, max_turns=cap)
+    crs = stage.seat(
+        cast.crs[job.crs], session=uuid4().hex, fold=fold, offers=offers, max_turns=cap
+    )
     speakers = [stage.seat(member, max_turns=cap) for member in cast.speakers.values()]
-    observers = [stage.seat(member, max_turns=cap) for member in cast.enders]
+    enders = () if offers else cast.attending(cast.enders, job.condition)
+    observers = [stage.seat(member, max_turns=cap) for member in enders]
     voices = [(crs, CRS, False), *((one, one.label, True) for one in speakers), (user, USER, False)]
     try:
         await stage.hear(user, USER)
@@ -76,11 +84,37 @@ async def converse(stage: Stage, cast: Cast, job: Job, profile: Profile, history
         await crs.role.leave()
 
 
-async def read(stage: Stage, cast: Cast, member: Member[Any], profile: Profile | None) -> BaseModel:
+async def probe(stage: Stage, cast: Cast, job: Job, person: Person, offers: tuple[str, ...]) -> str:
+    """The held-out probe: a graded score and a verdict on each hidden item."""
+    user = _user(stage, cast, job, person, len(offers))
+    crs = stage.seat(cast.crs[job.crs], offers=offers)
+    question = crs.role.prompts.render("question")
+    for _ in offers:
+        await stage.hear(crs, CRS)
+        stance = await user.perform(appraise(user.role, stage.turns[-1], question))
+        text = f"{'Accepted' if stance.accepted else 'Rejected'}, with the score {stance.score:g}."
+        stage.add(Turn(speaker=USER, text=text, stances=(stance,)))
+    return CRS
+
+
+def _user(stage: Stage, cast: Cast, job: Job, person: Person, max_turns: int) -> Any:
+    return stage.seat(
+        cast.conditions[job.condition],
+        profile=person.profile,
+        history=person.history,
+        reserved=person.reserved,
+        opening=job.opening,
+        max_turns=max_turns,
+    )
+
+
+async def read(
+    stage: Stage, member: Member[Any], profile: Profile | None, max_turns: int
+) -> BaseModel:
     """A judge's verdict on the finished conversation, or a passive observer's notes."""
     turns = stage.turns
     if issubclass(member.cls, Observer):
-        observer = stage.seat(member, part=member.key, max_turns=cast.study.max_turns)
+        observer = stage.seat(member, part=member.key, max_turns=max_turns)
         exchanges = [at + 1 for at, turn in enumerate(turns) if at and turn.speaker == USER]
         notes = [await _note(observer, turns[:end]) for end in exchanges]
         return Notes(notes=tuple(filter(None, notes)))

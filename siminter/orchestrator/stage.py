@@ -81,9 +81,13 @@ class Stage:
         for item in reply.items or ():
             if item not in catalog:
                 raise actor.fault("bad_reply", f"named the item {item!r}, which is no catalog id.")
-        turn = Turn(speaker=speaker, text=text, items=items, stances=reply.stances, seconds=seconds)
+        self.add(
+            Turn(speaker=speaker, text=text, items=items, stances=reply.stances, seconds=seconds)
+        )
+        return reply.end
+
+    def add(self, turn: Turn) -> None:
         self._venue.writer.turn(self._job.id, len(self.turns), turn)
         self.turns.append(turn)
         if self._venue.on_turn:
             self._venue.on_turn(self._job, turn)
-        return reply.end

@@ -37,6 +37,18 @@ class Narrowing(Options):
     """Some of the study's users. A sample is the first of them, so the users are matched."""
     crs: Names | None = None
     """The labels of the CRSs that this condition meets."""
+    judges: Names | None = None
+    """The labels of its judges. By default all; for `lookup`, those that need no model."""
+    observers: Names | None = None
+    """Likewise. `cshi` ends its own conversations, and by default has no termination judge."""
+
+
+class FidelityOptions(Options):
+    splits: int = Field(default=5, ge=1, le=100)
+    """How many times items are hidden from each user, who is then built afresh."""
+    probe: bool = True
+    ladder: bool = True
+    realism: bool = True
 
 
 class Study(Options):
@@ -54,6 +66,8 @@ class Study(Options):
     interviewee: Any = "interviewee"
     auditor: Any = "auditor"
     enricher: Any = "enricher"
+    direct_enricher: Any = "direct_enricher"
+    """The enricher of the condition `direct`. By default it has the enricher's model."""
     conditions: Entries = labelled(["full", "statistical_only"])
     """The simulated users to compare."""
     crs: Entries = {}
@@ -71,6 +85,8 @@ class Study(Options):
     max_turns: int = Field(default=8, ge=1, le=1000)
     """The most CRS turns in a conversation."""
     analysis: dict[str, Any] = {}
+    fidelity: FidelityOptions = Field(default_factory=FidelityOptions)
+    """What `siminter fidelity` measures."""
     budget: BudgetOptions = Field(default_factory=BudgetOptions)
     """What the run folder may cost in all. Reaching it stops the run, which can be resumed."""
     concurrency: PositiveInt = 1000

@@ -32,7 +32,7 @@ class Weights(NamedTuple):
     quantile: float  # of the person's scores over the catalog, above which they accept
 
 
-GRADED = Weights(0.3, 0.3, 0.15, 0.1, 0.05, 0.05, 0.5)
+GRADED = Weights(0.3, 0.3, 0.15, 0.1, 0.05, 0.05, 0.7)
 LIKES = Weights(0, 10, 2, 26, 0.4, 1, 0.85)
 
 

@@ -8,6 +8,7 @@ import yaml
 
 from siminter.core.secrets import bare_addresses
 from siminter.evaluation.collect import Collected
+from siminter.evaluation.fidelity import Fidelity
 from siminter.evaluation.results import Results
 from siminter.evaluation.statistics import RESAMPLES
 from siminter.report.page import Block, Code, Details, Section, Transcript, folded
@@ -68,7 +69,7 @@ def audits(results: Results) -> Section:
     return Section("Audit and judges", blocks)
 
 
-def failures(run: Collected, results: Results) -> Section:
+def failures(run: Collected, results: Results | Fidelity) -> Section:
     rows: list[list[Entry]] = [
         [each.condition, each.crs, each.users, each.planned, each.completed, each.failed,
          each.pending, each.restarted, each.judge_failures.total(),
@@ -89,7 +90,7 @@ def failures(run: Collected, results: Results) -> Section:
     left_out: list[list[Entry]] = [
         [cell.condition, cell.crs, run.measures[cell.metric].title, n, reason]
         for cell in results.cells
-        if cell.metric.removesuffix("_matched") in results.primary
+        if cell.metric.removesuffix("_matched") in run.primary
         for reason, n in cell.missing.items()
     ]
     caption = "Users with no value, who leave the means and the pairs."

@@ -9,7 +9,7 @@ from siminter.core.progress import log
 from siminter.evaluation.analysis import analyse
 from siminter.evaluation.collect import Collected
 from siminter.evaluation.context import Context
-from siminter.evaluation.results import Cell, Comparison, Pooled, Results
+from siminter.evaluation.results import Account, Cell, Comparison, Pooled
 from siminter.report import appendix
 from siminter.report.findings import findings
 from siminter.report.page import Page, Report, Section, Sheet, caveats, publish
@@ -39,7 +39,7 @@ def write(reader: Reader) -> Report:
             f"{count(results.users, 'user')}, "
             f"{count(len(run.conditions), 'condition')} and {count(len(run.crs), 'CRS')}."
         ),
-        banners=[*caveats(manifest), *_unfinished(results)],
+        banners=[*caveats(manifest), *unfinished(results.accounts)],
         findings=findings(results, run.rules.primary),
         sections=[
             scores.leaderboard(),
@@ -62,9 +62,9 @@ def write(reader: Reader) -> Report:
         "usage": [row.model_dump() for row in usage],
     }
     sheets = [
-        _sheet("cells", Cell, results.cells),
-        _sheet("comparisons", Comparison, results.comparisons),
-        _sheet("pooled", Pooled, results.pooled),
+        sheet("cells", Cell, results.cells),
+        sheet("comparisons", Comparison, results.comparisons),
+        sheet("pooled", Pooled, results.pooled),
         Sheet("users", ["user", "condition", "crs", *run.measures], run.per_user()),
     ]
     table = scores.primary_table(results.primary)
@@ -79,10 +79,10 @@ def _compared(run: Collected) -> str:
     return " vs ".join(labels) if 1 < len(labels) < 4 else count(len(labels), kind)
 
 
-def _unfinished(results: Results) -> Iterator[str]:
-    if not results.finished:
-        pending = sum(account.pending for account in results.accounts)
-        unjudged = sum(account.unjudged for account in results.accounts)
+def unfinished(accounts: Sequence[Account]) -> Iterator[str]:
+    pending = sum(account.pending for account in accounts)
+    unjudged = sum(account.unjudged for account in accounts)
+    if pending or unjudged:
         yield (
             f"This run is unfinished: {count(pending, 'conversation')} still to be held, and "
             f"{unjudged:,} to be judged. A user counts in a cell once all of theirs there are "
@@ -90,7 +90,7 @@ def _unfinished(results: Results) -> Iterator[str]:
         )
 
 
-def _sheet(name: str, kind: Any, records: Sequence[object]) -> Sheet:
+def sheet(name: str, kind: Any, records: Sequence[object]) -> Sheet:
     columns = [field.name for field in fields(kind)]
     rows = map(attrgetter(*columns), records)
     return Sheet(name, columns, ([_flat(value) for value in row] for row in rows))

@@ -29,7 +29,7 @@ class Run:
         self.folder = folder.resolve()
         with self._reading() as reader:
             self.manifest = reader.manifest
-        if self.manifest.kind != "conversations":
+        if self.manifest.kind not in ("conversations", "fidelity"):
             raise InputError(f"{folder} has no conversations. Its tables are in its report folder.")
 
     def __repr__(self) -> str:

@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 from siminter.evaluation.analysis import ALL_PAIRS
 from siminter.evaluation.collect import Collected
 from siminter.evaluation.language import REALISM
-from siminter.evaluation.results import Cell, CellKey, Comparison, Pooled, Results, Standing
+from siminter.evaluation.results import (
+    Cell,
+    CellKey,
+    Comparison,
+    Pooled,
+    Realism,
+    Results,
+    Standing,
+)
 from siminter.evaluation.track import Measure
 from siminter.report import plots
 from siminter.report.page import Block, Details, Section, folded
@@ -150,38 +158,7 @@ class Scores:
         return Section("For whom", [note, *blocks] if blocks else [])
 
     def realism(self) -> Section:
-        attached = self.run.context.attached
-        rows: dict[str | None, list[Entry]] = defaultdict(list)
-        for each in self.results.realism:
-            rows[each.condition].append(Value(each.mean, each.low, each.high, f"n={each.n:,}"))
-        real = "Real seekers"
-        note = (
-            "The real seekers are "
-            + (
-                "the people whom this run simulates"
-                if attached.real_are_simulated
-                else "all of the data set's"
-            )
-            + ". Their rates are the suggestions that they marked liked and disliked on a form, "
-            "offered by other people: read them as a reference point."
-        )
-        if self.run.context.manifest.data.synthetic:
-            real, note = (
-                "Seekers in the data",
-                "This data set's seekers are synthetic, not real people.",
-            )
-        if not attached.real:
-            rows.pop(None, None)
-            note = (
-                "This data set has no real dialogues to set beside the simulated ones."
-                if attached.launch
-                else "The real seekers' figures are stored when the run ends."
-            )
-        columns = ["Users", *(self.measures[name].title for name in REALISM)]
-        caption = f"Length and verdicts: means over users, with {self.intervals}."
-        table = Table(
-            "realism", caption, columns, [[who or real, *row] for who, row in rows.items()]
-        )
+        note, table = realism_table(self.run, self.results.realism)
         shares = [each for each in self.results.pooled_metrics if each.name.startswith(VERDICTS)]
         caption = "Who decided the verdicts on suggested items, as shares of n verdicts."
         sources = self._pooled("verdict-sources", caption, shares, zeros=False)
@@ -252,3 +229,38 @@ class Scores:
             )
             tests = sorted(tests, key=lambda test: 2 if test.p is None else test.p)[:MOST_ROWS]
         yield self._tests("", caption, tests)
+
+
+def realism_table(run: Collected, realism: Sequence[Realism]) -> tuple[str, Table]:
+    """With the note that goes before it."""
+    attached = run.context.attached
+    rows: dict[str | None, list[Entry]] = defaultdict(list)
+    for each in realism:
+        rows[each.condition].append(Value(each.mean, each.low, each.high, f"n={each.n:,}"))
+    real = "Real seekers"
+    note = (
+        "The real seekers are "
+        + (
+            "the people whom this run simulates"
+            if attached.real_are_simulated
+            else "all of the data set's"
+        )
+        + ". Their rates are the suggestions that they marked liked and disliked on a form, "
+        "offered by other people: read them as a reference point."
+    )
+    if run.context.manifest.data.synthetic:
+        real, note = (
+            "Seekers in the data",
+            "This data set's seekers are synthetic, not real people.",
+        )
+    if not attached.real:
+        rows.pop(None, None)
+        note = (
+            "This data set has no real dialogues to set beside the simulated ones."
+            if attached.launch
+            else "The real seekers' figures are stored when the run ends."
+        )
+    columns = ["Users", *(run.measures[name].title for name in REALISM)]
+    caption = f"Length and verdicts: means over users, with {level(run.rules.alpha)} intervals."
+    table = Table("realism", caption, columns, [[who or real, *row] for who, row in rows.items()])
+    return note, table

@@ -27,12 +27,13 @@ class RoleInfo(Record):
     # The JSON Schema of a judge's verdict or an observer's values. Its title names the record
     # class. A property may carry `better` (higher, lower) and `aggregate` (mean, sum, min, max).
     output: dict[str, Any] | None = None
+    absent: tuple[str, ...] = ()  # the conditions that a judge or observer does not attend
 
 
 class Manifest(Record):
     """The study as last launched."""
 
-    kind: Literal["conversations", "discovery"] = "conversations"
+    kind: Literal["conversations", "fidelity", "discovery"] = "conversations"
     version: str
     study: dict[str, Any]  # as written, after overrides
     seed: int

@@ -65,6 +65,13 @@ def _meta(db: sqlite3.Connection, key: str) -> Any:
     return json.loads(row[0]) if row else {}
 
 
+def absences(db: sqlite3.Connection) -> str:
+    """As a JSON list, "key condition" wherever a judge or observer does not attend."""
+    manifest = _meta(db, "manifest")
+    roles = (manifest.get("judges", {}) | manifest.get("observers", {})).values()
+    return json.dumps([f"{one['key']} {name}" for one in roles for name in one.get("absent", ())])
+
+
 def read_progress(db: sqlite3.Connection) -> Progress:
     pulse, judges = _meta(db, "pulse"), _meta(db, "manifest").get("judges", {})
     live = pulse.get("state") == "running" and time.time() - pulse["time"] < STALE_SECONDS
@@ -82,13 +89,15 @@ def read_progress(db: sqlite3.Connection) -> Progress:
     judged = (
         "verdicts JOIN units ON id = unit WHERE position IS NOT NULL"
         f" AND part IN ({', '.join('?' * len(labels))})"
+        " AND part || ' ' || condition NOT IN (SELECT value FROM json_each(?))"
     )
+    parts = [*labels, absences(db)]
     given, failed = db.execute(
-        f"SELECT count(value), count(verdicts.failure) FROM {judged}", list(labels)
+        f"SELECT count(value), count(verdicts.failure) FROM {judged}", parts
     ).fetchone()
     sources = [
         (total["failed"], "kind, failure FROM units WHERE position IS NOT NULL", []),
-        (failed, f"part AS kind, verdicts.failure FROM {judged}", list(labels)),
+        (failed, f"part AS kind, verdicts.failure FROM {judged}", parts),
     ]
     failures = [
         Cause(what=labels.get(what, what), owner=owner, reason=reason, count=count, example=example)
@@ -101,7 +110,12 @@ def read_progress(db: sqlite3.Connection) -> Progress:
             values,
         )
     ]
-    due = total["completed"] * len(labels)
+    due = sum(
+        tally["completed"]
+        for (condition, _), tally in cells.items()
+        for info in judges.values()
+        if condition not in info.get("absent", ())
+    )
     unfinished = total["pending"] or given + failed < due or not total["planned"]
     tokens, usd = spending(db)
     unpriced = db.execute("SELECT 1 FROM usage WHERE cost IS NULL").fetchone()

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import orjson
 
+from siminter.store.progress import absences
+
 PAGE = 256
 
 
@@ -33,13 +35,15 @@ class Queue:
 
     def __init__(self, db: sqlite3.Connection, parts: Sequence[str], retry_failed: bool) -> None:
         self.db = db
-        self._values = {"parts": orjson.dumps(parts).decode(), "count": len(parts)}
+        self._values = {"parts": orjson.dumps(parts).decode(), "absent": absences(db)}
         retried = "json_extract(failure, '$.owner') = 'crs'" if retry_failed else "0"
         self._where = f"""kind = 'conversation' AND position IS NOT NULL AND CASE status
             WHEN 'failed' THEN NOT json_extract(failure, '$.final') OR {retried}
-            WHEN 'completed' THEN :count > (
-                SELECT count(value) FROM verdicts
-                WHERE unit = units.id AND part IN (SELECT value FROM json_each(:parts)))
+            WHEN 'completed' THEN EXISTS (
+                SELECT 1 FROM json_each(:parts) AS due
+                WHERE due.value || ' ' || condition NOT IN (SELECT value FROM json_each(:absent))
+                AND NOT EXISTS (SELECT 1 FROM verdicts
+                    WHERE unit = units.id AND part = due.value AND verdicts.value IS NOT NULL))
             ELSE 1 END"""
 
     def summary(self) -> list[tuple[str, str, bool, int]]:

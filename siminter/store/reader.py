@@ -14,7 +14,7 @@ from siminter.core.history import History, Item, Profile
 from siminter.core.interview import Interview, Traits
 from siminter.core.records import Conversation, Failure, Record, Status, Turn
 from siminter.store.journal import Call, read_calls
-from siminter.store.manifest import Manifest, Pulse
+from siminter.store.manifest import Manifest, Pulse, RoleInfo
 from siminter.store.schema import connect
 
 _COLUMNS = (
@@ -110,17 +110,18 @@ class Reader:
         return self._conversation(row) if row else None
 
     @cached_property
-    def _judges(self) -> dict[str, str]:
-        return {
-            info.key: label
-            for label, info in (self.manifest.judges | self.manifest.observers).items()
-        }
+    def _judges(self) -> dict[str, RoleInfo]:
+        return self.manifest.judges | self.manifest.observers
 
     def _conversation(self, row: tuple[Any, ...]) -> Conversation:
         unit, key, failure, notes, *columns = row
         query = "SELECT part, value, failure FROM verdicts WHERE unit = ?"
         found = {part: rest for part, *rest in self.db.execute(query, (unit,))}
-        judged = [(label, *found[part]) for part, label in self._judges.items() if part in found]
+        judged = [
+            (label, *found[role.key])
+            for label, role in self._judges.items()
+            if role.key in found and columns[1] not in role.absent
+        ]
         verdicts = {label: _loads(value) for label, value, _ in judged if value}
         notes = _loads(notes) or []
         for observer in self.manifest.observers:
@@ -136,12 +137,13 @@ class Reader:
         )
 
     def enrichments(self, user: str | None = None) -> Iterator[Enrichment]:
-        enricher = self.manifest.interview.get("enricher")
+        parts = orjson.dumps([role.key for role in self.manifest.interview.values()]).decode()
         for key, whose, status, result, failure, traits, unread in self.db.execute(
             "SELECT key, user, status, result, units.failure, value, verdicts.failure FROM units"
-            " LEFT JOIN verdicts ON unit = id AND part = :part WHERE kind = 'interview'"
+            " LEFT JOIN verdicts ON unit = units.id"
+            " AND part IN (SELECT value FROM json_each(:parts)) WHERE kind = 'interview'"
             " AND position IS NOT NULL AND (:user IS NULL OR user = :user) ORDER BY position",
-            {"part": enricher and enricher.key, "user": user},
+            {"parts": parts, "user": user},
         ):
             yield Enrichment(
                 id=key,

@@ -26,7 +26,7 @@ def export(run: str | PathLike[str], out: str | PathLike[str], format: str | Non
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is not a file. Give --out a file's name.")
     with Reader(Path(run)) as reader, reader.snapshot():
-        if reader.manifest.kind != "conversations":
+        if reader.manifest.kind not in ("conversations", "fidelity"):
             raise InputError(f"{run} has no conversations. Its tables are in its report folder.")
         log.info(f"Writing {path}")
         FORMATS[format](reader.conversations(), target)

@@ -47,13 +47,7 @@ async def run_async(
         with Writer(folder) as writer:
             if not same_system:
                 check_addresses(cast, writer)
-            histories = plan.dataset.histories
-            writer.plan(
-                described,
-                plan.units(),
-                plan.dataset.catalog.items,
-                ((profile, histories[user]) for user, profile in plan.profiles.items()),
-            )
+            plan.store(writer, described)
             await carry_out(cast, plan.profiles, writer, analysis, hooks, retry_failed)
     return await conclude(folder)
 

@@ -28,22 +28,26 @@ class Troupe:
     def __init__(self, plan: Plan, writer: Writer) -> None:
         self._plan, self._cast = plan, plan.cast
         self.users = plan.users
-        interviews = [unit for unit in plan.units(repeats=0) if unit.kind == "interview"]
+        interviews = [unit for unit in plan.units(repeats=1) if unit.kind == "interview"]
         writer.plan(manifest(plan.cast, {}), interviews)
-        self._interviews = {unit.user: unit.key for unit in interviews}
         venue = Venue(writer, plan.dataset.catalog, plan.cast.budget)
         self._director = Director(plan.cast, plan.profiles, venue)
 
     async def user(self, condition: str, user: str, opening: str = "aspect") -> Role[Any]:
         """A simulated user, interviewed first if the condition asks for it."""
-        member, profile = _pick(self._cast.conditions, condition), _pick(self._plan.profiles, user)
-        if member.cls.enriched:
-            traits = await self._director.traits(_pick(self._interviews, user))
+        member = _pick(self._cast.conditions, condition)
+        _pick(dict.fromkeys(self._plan.users_of(condition)), user)
+        history, profile, reserved, _ = self._cast.people.person(
+            user, self._cast.evidence(condition)
+        )
+        if interviews := self._plan.interviews(condition, user):
+            traits = await self._director.traits(interviews[-1].key)
             if isinstance(traits, Failure):
                 raise UnitError(traits.owner, traits.reason, traits.message)
             profile = profile.model_copy(update={"traits": traits})
-        history = self._plan.dataset.histories[user]
-        return self._seat(member, user, profile=profile, history=history, opening=opening)
+        return self._seat(
+            member, user, profile=profile, history=history, reserved=reserved, opening=opening
+        )
 
     def crs(self, label: str, user: str) -> Role[Any]:
         """A CRS that was not fitted on this user."""

@@ -1,0 +1,72 @@
+"""`siminter fidelity`: check each condition against the people whom it imitates."""
+
+import asyncio
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from siminter.core.loop import wait_for
+from siminter.core.progress import log
+from siminter.core.studyfile import StudySource
+from siminter.data.withheld import PROBE
+from siminter.evaluation.options import AnalysisOptions
+from siminter.orchestrator.addresses import check_addresses
+from siminter.orchestrator.cast import Cast
+from siminter.orchestrator.plan import manifest
+from siminter.orchestrator.study import load_study
+from siminter.orchestrator.trials import TrialPlan, on_trial
+from siminter.store.hooks import Hooks
+from siminter.store.writer import Writer
+from siminter.workflows.outcome import Outcome, conclude
+from siminter.workflows.run import carry_out, known_models
+
+
+async def fidelity_async(
+    study: StudySource,
+    out: str | PathLike[str],
+    *,
+    overrides: Iterable[str] = (),
+    same_system: bool = False,
+    hooks: Hooks | None = None,
+) -> Outcome:
+    """Run or resume the held-out probe, the sensitivity ladder and the realism table."""
+    folder = Path(out)
+    file, settings = load_study(study, overrides)
+    alpha = file.validate(AnalysisOptions, settings.analysis, "analysis").alpha
+    analysis = AnalysisOptions(alpha=alpha, primary=("probe_auc",))
+    async with Cast(file, on_trial(file, settings)) as cast:
+        plan = TrialPlan(cast)
+        await cast.identify(known_models(folder))
+        described = manifest(cast, analysis.model_dump(mode="json"))
+        with Writer(folder) as writer:
+            if not same_system:
+                check_addresses(cast, writer)
+            plan.store(writer, described.model_copy(update={"kind": "fidelity"}))
+            await asyncio.to_thread(_store_baselines, plan, writer)
+            await carry_out(cast, plan.profiles, writer, analysis, hooks)
+    return await conclude(folder)
+
+
+def fidelity(
+    study: StudySource,
+    out: str | PathLike[str],
+    *,
+    overrides: Iterable[str] = (),
+    same_system: bool = False,
+    hooks: Hooks | None = None,
+) -> Outcome:
+    """`fidelity_async`, waited for. It works inside a running event loop too."""
+    return wait_for(
+        fidelity_async(study, out, overrides=overrides, same_system=same_system, hooks=hooks)
+    )
+
+
+def _store_baselines(plan: TrialPlan, writer: Writer) -> None:
+    """Before the sweep, so that the report of a stopped run has them."""
+    from siminter.evaluation.baselines import BASELINES, baselines  # it imports scipy
+
+    probed = {user for (_, crs), own in plan.cells.items() if crs == PROBE for user in own}
+    log.info(f"Scoring the baselines for {len(probed):,} users.")
+    splits = plan.cast.study.fidelity.splits
+    writer.put(BASELINES, baselines(plan.dataset, plan.cast.people.trials, sorted(probed), splits))
+    writer.commit()
