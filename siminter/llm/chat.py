@@ -20,7 +20,7 @@ SEEDS = 2**31
 ECHOED = 2000  # the most characters of an unusable reply that are shown back to the model
 _FLAWS = {
     "truncated": "It was too long. Be much briefer.",
-    "refusal": "It was a refusal, but this is a harmless simulation for research.",
+    "refusal": "It held no answer.",
     "empty": "It was empty.",
 }
 

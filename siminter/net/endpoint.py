@@ -202,9 +202,9 @@ class Endpoint:
                 raise classify(response.status, response.headers, response.body, is_model)
             result = read(response)
         except TimeoutError:
-            waited = watchdog.clock - watchdog.watched[deadline][0]
+            waited = min(watchdog.timeout, watchdog.clock - watchdog.watched[deadline][0])
             limiter.timed_out(ticket, waited)
-            raise Fault(Kind.ERROR, "timeout", f"no answer in {waited:.3g} s") from None
+            raise Fault(Kind.ERROR, "timeout", f"no answer in {waited:.4g} s") from None
         except Fault as fault:
             if fault.kind is Kind.REFUSED:
                 self._refusals += 1

@@ -14,6 +14,7 @@ from siminter.net.switch import Switch
 
 HEADROOM = 0.98  # of a known limit, since requests never arrive as evenly as they leave
 LATENESS = 0.012  # seconds of a late timer that are made up for
+CONNECTING = 0.03  # seconds
 WINDOWS = (1, 10, 60)  # seconds over which providers count
 THROUGHPUT_SECONDS = 10
 
@@ -38,6 +39,11 @@ class Rate:
 
     def update(self) -> None:
         self.gap = 60 / HEADROOM / limit if (limit := self.limit) else 0.0
+
+    def charge(self, now: float, amount: float) -> None:
+        # After a rest, a request opens a connection and arrives late: the next must not crowd it.
+        start = now + CONNECTING if self.free < now - 1 else max(self.free, now - LATENESS)
+        self.free = start + amount * self.gap
 
     def read(self, headers: Mapping[str, str]) -> float:
         """Take note of a stated limit. Returns what is left of it, if it is not yet being paced.
@@ -209,15 +215,15 @@ class Limiter(Switch):
         return max(self._free, self.learner.paused_until, self.requests.free, self.tokens.free)
 
     def _take(self, now: float, tokens: float) -> Ticket:
-        learner, earliest = self.learner, now - LATENESS
+        learner = self.learner
         self.in_flight += 1
         ticket = learner.admit(now, tokens, self.in_flight, self._paced)
-        self._free = max(self._free, earliest) + ticket.cost / learner.pace + learner.scout
+        self._free = max(self._free, now - LATENESS) + ticket.cost / learner.pace + learner.scout
         learner.scout = 0.0
-        if (rate := self.requests).gap:
-            rate.free = max(rate.free, earliest) + rate.gap
-        if (rate := self.tokens).gap:
-            rate.free = max(rate.free, earliest) + rate.gap * tokens
+        if self.requests.gap:
+            self.requests.charge(now, 1)
+        if self.tokens.gap:
+            self.tokens.charge(now, tokens)
         return ticket
 
     def _drain(self) -> None:

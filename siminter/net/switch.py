@@ -1,6 +1,7 @@
 """Stopping work: calls in flight finish, and all others raise Halt at once."""
 
 import asyncio
+import time
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -44,3 +45,11 @@ class Traffic(Switch):
     def __init__(self) -> None:
         super().__init__()
         self.endpoints: dict[Hashable, Any] = {}
+        self._turns: dict[str, float] = {}
+
+    async def pace(self, name: str, rpm: float) -> None:
+        """Wait for a turn at something that has a limit and is no endpoint."""
+        now = time.monotonic()
+        turn = max(now, self._turns.get(name, 0.0))
+        self._turns[name] = turn + 60 / rpm
+        await asyncio.sleep(turn - now)

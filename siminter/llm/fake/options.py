@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from siminter.core.options import Options
-from siminter.core.studyfile import suggest
 
 FAULTS = {
     # The same request, sent again, gets the reply that it would have had.
@@ -44,7 +43,7 @@ class FakeOptions(Options):
     def _check_faults(self) -> Self:
         known = {*GROUPS, *(name for group in FAULTS.values() for name in group)}
         for name in self.faults.keys() - known:
-            raise ValueError(f"there is no fault '{name}'. {suggest(name, known)}")
+            raise ValueError(f"there is no fault '{name}'. Choose from: {', '.join(sorted(known))}")
         if sum(self.faults.values()) > 1:
             raise ValueError("the shares of faults add up to more than 1")
         return self
