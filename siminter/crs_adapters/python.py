@@ -50,21 +50,17 @@ class PythonOptions(CRSOptions):
 class Host(Shared):
     """Runs other people's code beside the sweep's event loop, so that it cannot block it."""
 
-    def __init__(self, options: PythonOptions) -> None:
-        target = options.target
+    def __init__(self, setting: Setting) -> None:
+        options, target = setting.options, setting.options.target
         name = getattr(target, "__qualname__", type(target).__qualname__)
         self.identity = [name, source_digest(target)]
-        self._options = options
+        self._options, self._setting = options, setting
         self._threads = asyncio.Semaphore(options.threads)
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._next = 0.0
 
     async def pace(self) -> None:
         if self._options.rpm:
-            now = time.monotonic()
-            turn = max(now, self._next)
-            self._next = turn + 60 / self._options.rpm
-            await asyncio.sleep(turn - now)
+            await self._setting.budget.pace(self._setting.label, self._options.rpm)
 
     async def call(self, function: Callable[[], Any], thread: Runner) -> tuple[Any, float]:
         """The result of a blocking or async function, and the seconds that it took."""
@@ -129,7 +125,7 @@ class Python(External):
                 f"the target cannot be called ({error}). A function takes the messages and the "
                 "`arguments`; a class takes the `arguments` alone.",
             ) from None
-        return Host(options)
+        return Host(setting)
 
     @classmethod
     def stateful(cls, options: Any) -> bool:

@@ -11,6 +11,7 @@ import orjson
 from pydantic import BeforeValidator, Field, PositiveInt
 from pydantic_core import to_jsonable_python
 
+from siminter.core.engine import Engine, local
 from siminter.core.hashing import digest
 from siminter.core.registry import Component, component
 from siminter.core.studyfile import Entries, StudySource, labelled, read_study, suggest
@@ -34,7 +35,7 @@ def _axes(grid: object) -> object:
     """One value is a list of one, and `initial: {size: [...]}` is `initial.size`."""
     if not isinstance(grid, dict):
         return grid
-    flat = {}
+    flat: dict[str, object] = {}
     # A study written in Python may hold a range or an array.
     for name, values in to_jsonable_python(grid, fallback=lambda v: np.asarray(v).tolist()).items():
         is_section = isinstance(values, dict)
@@ -58,6 +59,8 @@ class Study(Procedure):
     analysis: Analysis = Field(default_factory=Analysis)
     workers: PositiveInt | None = None
     """Simulations at a time. By default one for each core, up to 8."""
+    engine: Engine = Field(default_factory=local)
+    """`local`, or `{type: ray}` for more machines."""
 
 
 @dataclass(frozen=True)

@@ -77,9 +77,9 @@ class Member(Generic[R]):
 class Cast:
     """Checks every entry at once and with no data or network. Use it in an `async with` block."""
 
-    def __init__(self, file: StudyFile, study: Study) -> None:
+    def __init__(self, file: StudyFile, study: Study, budget: Budget | None = None) -> None:
         self.file, self.study = file, study
-        self.budget = Budget(study.budget)
+        self.budget = budget or Budget(study.budget)
         self._offered: dict[str, Component[Model]] = {
             label: component(
                 file, "model", Model, label, {"type": "openai", **spec}, f"models.{label}"
@@ -171,13 +171,15 @@ class Cast:
         self.members.append(member := Member(role, model))
         return member
 
-    def prepare(self, dataset: Dataset, users: Sequence[str] = ()) -> None:
-        """Give each role its prompts and whatever its instances share."""
-        self.dataset = dataset
+    def prepare(
+        self, dataset: Dataset, users: Sequence[str] = (), members: Iterable[Member[Any]] = ()
+    ) -> None:
+        """Give each role, or each of `members`, its prompts and whatever its instances share."""
+        self.dataset, self.users = dataset, users
         self.people = People(dataset, self.study.seed, self.study.profile)
         words = {**dataset.domain.model_dump(), **self.study.domain}
         self.domain = self.file.validate(Domain, words, "domain")
-        for member in self.members:
+        for member in members or self.members:
             label, options = member.label, member.options
             prompts = Prompts.load(member.cls.prompt_file, options.prompts, self.domain)
             setting = Setting(
@@ -220,7 +222,7 @@ class Cast:
                 casting.prompts.key,
                 casting.shared.identity,
                 model,
-                self.domain.model_dump(exclude={"generic_words"}),
+                casting.domain.model_dump(exclude={"generic_words"}),
             )
 
     @cached_property

@@ -1,21 +1,19 @@
 """One launch of a planned run: start what is needed, sweep, commit, and stop cleanly."""
 
 import asyncio
-import gc
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from siminter.core.errors import Halt, InputError
+from siminter.core.errors import Halt
 from siminter.core.history import Profile
 from siminter.core.progress import log
 from siminter.orchestrator.addresses import keep_addresses
 from siminter.orchestrator.cast import Cast, Member
-from siminter.orchestrator.director import Director
+from siminter.orchestrator.engine import Engine, Local, Needs
 from siminter.orchestrator.stage import Venue
 from siminter.orchestrator.stalls import breaking_stalls
-from siminter.orchestrator.sweep import Sweep
+from siminter.orchestrator.sweep import Sweep, patient_collector
 from siminter.store.hooks import Hooks
 from siminter.store.manifest import Pulse
 from siminter.store.progress import spending
@@ -33,14 +31,16 @@ class Launch:
         writer: Writer,
         hooks: Hooks,
         retry_failed: bool = False,
+        engine: Callable[[Cast, Mapping[str, Profile], Venue], Engine] = Local,
     ) -> None:
         self.cast, self.writer, self.hooks = cast, writer, hooks
         queue = Queue(writer.db, [member.key for member in cast.readers], retry_failed)
         self._work = queue.summary()
         self._total = sum(count for *_, count in self._work)
         venue = Venue(writer, cast.dataset.catalog, cast.budget, hooks.on_turn)
+        self._engine = engine(cast, profiles, venue)
         self.sweep = Sweep(
-            Director(cast, profiles, venue).conversation,
+            self._engine.conversation,
             {crs: queue.jobs(crs) for crs, *_ in self._work},
             cast.study.concurrency,
             {label: getattr(one.options, "concurrency", None) for label, one in cast.crs.items()},
@@ -49,18 +49,33 @@ class Launch:
 
     async def run(self) -> tuple[str, ...]:
         """Do all the missing work. Returns the reasons, if any, for which some of it stopped."""
-        cast = self.cast
-        cast.budget.tokens, cast.budget.usd = spending(self.writer.db)
-        await self._start()
+        try:
+            await self._start()
+            await self._sweep()
+        finally:
+            await self._engine.close()
+            self.writer.release()
+        return self._reasons()
+
+    async def _start(self) -> None:
+        cast, db = self.cast, self.writer.db
+        cast.budget.tokens, cast.budget.usd = spending(db)
+        members = tuple(map(cast.members.index, self._needed()))
+        answered = frozenset(label for label in cast.crs if has_answered(db, label))
+        halted = await self._engine.start(Needs(self._total, members, answered))
+        for crs, reason in halted.items():
+            self.sweep.halt(crs, reason)
         keep_addresses(cast, self.writer)
+
+    async def _sweep(self) -> None:
         self._started = time.time()
         keeper = asyncio.create_task(self._keep())
         sweeping = asyncio.create_task(self.sweep.run())
         try:
-            with _patient_collector(), breaking_stalls():
+            with patient_collector(), breaking_stalls():
                 await asyncio.wait([sweeping, keeper], return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
-            cast.budget.stop("Interrupted.")
+            self.cast.budget.stop("Interrupted.")
             log.info("Stopping after the calls in flight. Interrupt again to stop at once.")
             await asyncio.wait([sweeping], timeout=GRACE_SECONDS)
             raise
@@ -69,23 +84,9 @@ class Launch:
             sweeping.cancel()
             endings = await asyncio.gather(sweeping, keeper, return_exceptions=True)
             self._beat("finished" if self.sweep.done == self._total else "stopped")
-            self.writer.release()
         for ending in endings:
             if isinstance(ending, Exception):
                 raise ending
-        return self._reasons()
-
-    async def _start(self) -> None:
-        """A CRS that has never answered is a mistake to mend; one that has died must wait alone."""
-        cast, needed = self.cast, self._needed()
-        for label, crs in cast.crs.items():
-            if crs in needed and has_answered(self.writer.db, label):
-                needed.remove(crs)
-                try:
-                    await cast.start([crs])
-                except InputError as error:
-                    self.sweep.halt(label, str(error))
-        await cast.start(needed)
 
     def _needed(self) -> list[Member[Any]]:
         cast = self.cast
@@ -122,23 +123,10 @@ class Launch:
             time=now,
             reasons=self._reasons(),
             seconds_left=left if state == "running" else None,
-            endpoints=self.cast.endpoints(),
+            endpoints=self._engine.endpoints(),
             budget_usd=limits.usd,
             budget_tokens=limits.tokens,
         )
         self.writer.put("pulse", pulse)
         if self.hooks.on_pulse:
             self.hooks.on_pulse(pulse, done, self._total)
-
-
-@contextmanager
-def _patient_collector() -> Iterator[None]:
-    """By default, the collector would walk every live conversation many times a second."""
-    thresholds = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(100_000, 5, 5)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-        gc.unfreeze()

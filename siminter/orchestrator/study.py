@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, PositiveInt
 
 from siminter.agents.simulator import OPENINGS
+from siminter.core.engine import Engine, local
 from siminter.core.options import Options
 from siminter.core.studyfile import (
     Entries,
@@ -91,7 +92,8 @@ class Study(Options):
     """What the run folder may cost in all. Reaching it stops the run, which can be resumed."""
     concurrency: PositiveInt = 1000
     """The most live conversations, shared among the CRSs."""
-    engine: Any = "local"
+    engine: Engine = Field(default_factory=local)
+    """`local`, or `{type: ray}` for more cores or machines."""
 
 
 def load_study(source: StudySource, overrides: Iterable[str] = ()) -> tuple[StudyFile, Study]:

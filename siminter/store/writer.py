@@ -109,14 +109,30 @@ class Writer:
 
     def commit(self) -> None:
         """Store all that is queued, or none of it: after a full disk it is still queued."""
-        self.batch["usage"] += [(*key, *totals) for key, totals in self.usage.items()]
-        self.usage.clear()
+        self._queue_usage()
         with self._transaction():
             for name, rows in self.batch.items():
                 if rows:
                     self.db.executemany(STATEMENTS[name], rows)
         for rows in self.batch.values():
             rows.clear()
+
+    def take(self) -> Batch:
+        """All that is queued, for another writer to `extend` its own queue with."""
+        self._queue_usage()
+        taken = {name: rows for name, rows in self.batch.items() if rows}
+        self.batch |= {name: [] for name in taken}
+        return taken
+
+    def extend(self, batch: Batch) -> None:
+        for name, rows in batch.items():
+            if name == "finish":  # by this machine's clock, which a viewer follows
+                rows = [(*row[:4], time.time(), *row[5:]) for row in rows]
+            self.batch[name] += rows
+
+    def _queue_usage(self) -> None:
+        self.batch["usage"] += [(*key, *totals) for key, totals in self.usage.items()]
+        self.usage.clear()
 
     def plan(
         self,

@@ -2,9 +2,9 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -78,8 +78,7 @@ class _Launch:
     def run(self, executor: Executors) -> None:
         try:
             if self.missing:
-                workers = min(self.plan.study.workers or default_workers(), len(self.missing))
-                with executor(workers) as pool:
+                with self._pool(executor) as (pool, workers):
                     self._sweep(pool, workers)
         except (BrokenExecutor, MemoryError):
             self.reasons = (
@@ -89,6 +88,18 @@ class _Launch:
         finally:
             self._beat("stopped" if self.missing else "finished")
             self.writer.release()
+
+    @contextmanager
+    def _pool(self, executor: Executors) -> Iterator[tuple[Executor, int]]:
+        if self.plan.study.engine.type == "ray":
+            from siminter.orchestrator.ray.tasks import ray_executor
+
+            with ray_executor(self.plan, len(self.missing)) as found:
+                yield found
+        else:
+            workers = min(self.plan.study.workers or default_workers(), len(self.missing))
+            with executor(workers) as pool:
+                yield pool, workers
 
     def _sweep(self, pool: Executor, workers: int) -> None:
         waiting = list(self.missing)

@@ -12,6 +12,7 @@ from siminter.core.studyfile import StudySource
 from siminter.evaluation.options import AnalysisOptions
 from siminter.orchestrator.addresses import check_addresses
 from siminter.orchestrator.cast import Cast
+from siminter.orchestrator.engine import chosen
 from siminter.orchestrator.launch import Launch
 from siminter.orchestrator.plan import Plan, manifest
 from siminter.orchestrator.study import load_study
@@ -83,7 +84,7 @@ async def carry_out(
     retry_failed: bool = False,
 ) -> None:
     """Sweep a planned folder, and store beside the results all that a report needs."""
-    await Launch(cast, profiles, writer, hooks or Hooks(), retry_failed).run()
+    await Launch(cast, profiles, writer, hooks or Hooks(), retry_failed, chosen).run()
     # Imported late: the first model call should not wait for it.
     from siminter.workflows.attach import attach
 
