@@ -165,7 +165,10 @@ class Learner:
         # A pause of a second may be mostly wasted, and then what was achieved is too low.
         if lasted < 1 <= lasted + pause:  # a second's window, if it repeats; or a small bucket
             limit = max(limit, stretch.last_second)
-            if not first:
+            if not first and stretch.last_second < 5 < stretch.pace:  # no burst: come from above
+                sure = self._past[-2].accepted >= 5
+                limit = max(limit, stretch.pace * (0.85 if sure else 0.5))
+            elif not first:
                 sure = abs(self._past[-2].last_second - stretch.last_second) <= 1
             elif not sure:
                 limit = max(limit, stretch.pace / 3)

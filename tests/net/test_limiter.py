@@ -44,6 +44,10 @@ def test_a_limit_stated_in_headers_is_kept_without_being_told_its_window(window)
     assert outcome.refused <= 0.005
 
 
+def test_a_server_that_allows_no_burst_is_not_taken_for_a_far_slower_one():
+    assert sweep(500, rpm=600, window=0.1, latency=1, trip=0.05).used > 0.7
+
+
 def test_a_raised_limit_is_found():
     accepted = sweep(2500, rpm=3000, retry_after="ms", change=(3, 9000)).accepted
     assert 500 / (accepted[-1] - accepted[-501]) > 0.9 * 150
