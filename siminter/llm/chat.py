@@ -16,6 +16,7 @@ T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 TRIES = 4
+RESUMED_TEMPERATURE = 0.3
 SEEDS = 2**31
 ECHOED = 2000  # the most characters of an unusable reply that are shown back to the model
 _FLAWS = {
@@ -74,7 +75,11 @@ class Chat:
             if earlier := journal.recall(key):
                 self.seconds += earlier[1]
                 return parse(earlier[0])
-        request.seed = (self.seed + key) % SEEDS
+        # A request that has failed for good would fail the same way in every resume.
+        lost = journal.spoiled(key) // TRIES * TRIES if journal else 0
+        if lost:
+            request.temperature = max(request.temperature, RESUMED_TEMPERATURE)
+        request.seed = (self.seed + key + lost) % SEEDS
         for tried in range(TRIES):
             self.pending += 1
             try:

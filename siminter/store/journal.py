@@ -44,7 +44,7 @@ def _number(content: bytes) -> int:
 class Journal:
     """The calls of one unit, its judges' included."""
 
-    __slots__ = ("_asked", "_cell", "_lines", "_replies", "_unit", "_writer")
+    __slots__ = ("_asked", "_cell", "_lines", "_replies", "_spoiled", "_unit", "_writer")
 
     def __init__(
         self, writer: Writer, unit: int, condition: str = "", crs: str = "", resumed: bool = False
@@ -52,6 +52,7 @@ class Journal:
         self._writer, self._unit, self._cell = writer, unit, (condition, crs)
         self._lines: dict[str, int] = {}
         self._replies: dict[int, tuple[str, float]] = {}
+        self._spoiled: dict[int, int] = {}
         self._asked: set[int] = set()
         if resumed:
             query = "SELECT request, prompt, reply, error, seconds FROM calls WHERE unit = ?"
@@ -62,6 +63,8 @@ class Journal:
                     self._lines[line] = len(self._lines)
                 if error is None:
                     self._replies[request] = (reply, seconds)
+                else:
+                    self._spoiled[request] = self._spoiled.get(request, 0) + 1
 
     def key(self, *request: object) -> int:
         """The number of a request. Asking the very same thing again gets a new one."""
@@ -74,6 +77,10 @@ class Journal:
     def recall(self, key: int) -> tuple[str, float] | None:
         """The reply from before an interruption, and the seconds that it took."""
         return self._replies.get(key)
+
+    def spoiled(self, key: int) -> int:
+        """How many unusable replies earlier launches got to this request."""
+        return self._spoiled.get(key, 0)
 
     def record(
         self,

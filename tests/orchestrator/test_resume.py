@@ -10,7 +10,7 @@ import pytest
 import siminter
 from siminter.core.errors import Halt, InputError, UnitError
 from siminter.store.writer import Writer
-from siminter.testing import small_study
+from siminter.testing import ScriptedModel, small_study
 from tests.fake import fake_server
 from tests.runs import calls, conversations, on, start, sweep, untimed, write
 
@@ -225,3 +225,12 @@ def test_a_folder_of_a_newer_format_is_refused_untouched(tmp_path):
         with pytest.raises(InputError, match="Upgrade SimInter"):
             opening()
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_resume_changes_a_request_whose_every_reply_was_unusable(tmp_path):
+    def stubborn(request):
+        return "no JSON" if request.schema and not request.temperature else None
+
+    study = small_study(models={"default": {"type": ScriptedModel, "script": stubborn}})
+    assert sweep(study, tmp_path).progress["verdicts"]["failed"] == 4
+    assert sweep(study, tmp_path).complete
