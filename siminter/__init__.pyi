@@ -30,6 +30,8 @@ from .recommenders.base import Ranker as Ranker
 from .store.hooks import Hooks as Hooks
 from .workflows.annotate import export_sheet as export_sheet
 from .workflows.annotate import score_sheets as score_sheets
+from .workflows.calibrate import calibrate as calibrate
+from .workflows.calibrate import calibrate_async as calibrate_async
 from .workflows.chat import chat as chat
 from .workflows.discover import discover as discover
 from .workflows.export import export as export

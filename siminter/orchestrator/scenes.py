@@ -33,7 +33,7 @@ async def interview(stage: Stage, cast: Cast, profile: Profile, history: History
             await stage.hear(interviewer, INTERVIEWER)
             await stage.hear(interviewee, INTERVIEWEE)
         auditor = stage.seat(roles["auditor"], attempt, profile=profile, history=history)
-        audit: Audit = await _record(auditor, stage.turns, Audit)
+        audit: Audit = await typed_answer(auditor, stage.turns, Audit)
         attempts.append(Attempt(turns=tuple(stage.turns), audit=audit))
         if audit.verdict != "REGENERATE":
             break
@@ -47,7 +47,7 @@ async def enrich(stage: Stage, member: Member[Any], profile: Profile, held: Inte
     dropped = set(last.audit.dropped if last.audit else ())
     retained = [turn for at, turn in enumerate(last.turns) if not dropped & {at, at + 1}]
     enricher = stage.seat(member, part=member.key, profile=profile)
-    traits: Traits = await _record(enricher, retained, Traits)
+    traits: Traits = await typed_answer(enricher, retained, Traits)
     return traits
 
 
@@ -121,11 +121,11 @@ async def read(
     judge = stage.seat(
         member, part=member.key, profile=profile if member.cls.sees_profile else None
     )
-    verdict: BaseModel = await _record(judge, turns, member.cls.output(member.options))
+    verdict: BaseModel = await typed_answer(judge, turns, member.cls.output(member.options))
     return verdict
 
 
-async def _record(actor: Actor[Any], turns: Sequence[Turn], record: type[BaseModel]) -> Any:
+async def typed_answer(actor: Actor[Any], turns: Sequence[Turn], record: type[BaseModel]) -> Any:
     return _checked(actor, await actor.ask(turns), record)
 
 

@@ -33,7 +33,7 @@ class RoleInfo(Record):
 class Manifest(Record):
     """The study as last launched."""
 
-    kind: Literal["conversations", "fidelity", "discovery"] = "conversations"
+    kind: Literal["conversations", "fidelity", "discovery", "calibration"] = "conversations"
     version: str
     study: dict[str, Any]  # as written, after overrides
     seed: int

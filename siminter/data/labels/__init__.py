@@ -1,0 +1,1 @@
+"""People's labels, as cases on which a judge can be scored."""
