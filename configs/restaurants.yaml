@@ -3,7 +3,7 @@
 #   export OPENAI_API_KEY=...
 #   siminter plan configs/restaurants.yaml
 #   siminter run configs/restaurants.yaml --out runs/restaurants
-# With no model: --set 'conditions=[lookup]' --set 'crs=[linear, popularity, random]'
+# With no model: --set 'conditions=[lookup]'
 seed: 7
 data: {type: restaurants}   # downloaded; for a local copy, add --set data.path=FOLDER
 users: {sample: 50}

@@ -28,3 +28,10 @@ small:
   first:
     reject: No thanks, I want
     accept: Yes, that is
+  persona: |
+    {% if known %}
+    You want a {{ item }} with {{ known | join(", ") }}.
+    {% endif %}
+    {% if liked %}
+    You liked: {{ liked[-3:] | join(", ") }}.
+    {% endif %}
