@@ -43,8 +43,8 @@ function open() {
     if (message.status) drawHeader();
     if (message.error) return show(main, empty(message.error));
     data = message.data ?? data;
-    // The overview alone shows the status too.
-    if (data && (message.data || view === "overview")) show(main, draw(data, status));
+    const showsStatus = view === "overview" || view === "conversation";
+    if (data && (message.data || showsStatus)) show(main, draw(data, status));
     if (data && unseen) main.querySelector(".target")?.scrollIntoView({ block: "center" });
     unseen &&= !data;
   }
