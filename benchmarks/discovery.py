@@ -107,7 +107,7 @@ def multiplied(people, times):
         )
     users = tuple(f"{user}-{copy}" for copy in range(times) for user in people.users)
     return replace(
-        people, users=users, real=Verdicts(*map(np.concatenate, zip(*copies, strict=True)))
+        people, users=users, real=Verdicts._make(map(np.hstack, zip(*copies, strict=True)))
     )
 
 

@@ -21,7 +21,7 @@ class Features:
 
     def __init__(self, items: Sequence[Item], attributes: Sequence[str] | None = None) -> None:
         described = [_attributes(item) for item in items]
-        values = defaultdict(set)
+        values: dict[str, set[str]] = defaultdict(set)
         for entry in described:
             for name, some in entry.items():
                 values[name].update(some)

@@ -1,7 +1,7 @@
 """What a recommender under test implements, and all that it may see."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -46,7 +46,8 @@ class Profiles:
         self._by_item: sparse.csr_array | None = None
 
     def add(self, verdicts: Verdicts) -> None:
-        self.known = Verdicts(*map(np.concatenate, zip(self.known, verdicts, strict=True)))
+        columns: Iterable[tuple[Any, Any]] = zip(self.known, verdicts, strict=True)
+        self.known = Verdicts._make(np.append(old, new) for old, new in columns)
         self.ratings[verdicts.user, verdicts.item] = verdicts.value
         self._by_item = None
 

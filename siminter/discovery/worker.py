@@ -1,6 +1,8 @@
 """One simulation as a task that can be sent to another process, and the processes that run it."""
 
+import os
 import signal
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -24,8 +26,6 @@ from siminter.discovery.population import Population, Procedure, Split
 from siminter.discovery.procedure import Simulation
 from siminter.discovery.recommender import Recommender
 from siminter.discovery.records import Result
-
-IDLE_SECONDS = 20  # a worker whose parent was killed leaves after this long
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,7 @@ def measure(simulation: Simulation) -> Result:
             daily[name].append(some.mean() if len(some) else None)
             errors[name].append(some.std(ddof=1) / len(some) ** 0.5 if len(some) > 1 else None)
     return Result(
-        final={
-            name: np.where(np.isfinite(final[name]), final[name], None).tolist() for name in final
-        },
+        final={name: values.tolist() for name, values in final.items()},  # NaN is stored as null
         daily=daily,
         errors=errors,
         seconds=time.process_time() - started,
@@ -92,12 +90,21 @@ def default_workers() -> int:
 @contextmanager
 def local_executor(workers: int) -> Iterator[Executor]:
     """Fresh processes that, unlike multiprocessing's, never import the caller's script again."""
-    pool = loky.ProcessPoolExecutor(workers, timeout=IDLE_SECONDS, initializer=_leave_ctrl_c)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_follow)
     try:
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def _leave_ctrl_c() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles it
+def _follow() -> None:
+    """Leave Ctrl-C to the parent, and end if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

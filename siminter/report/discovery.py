@@ -68,6 +68,7 @@ def write(reader: Reader) -> Report:
         "arms": [arm.model_dump(exclude={"units"}) for arm in design.arms],
         "cells": list(scores.cells.values()),
         "comparisons": scores.comparisons,
+        "pooled": list(scores.pooled.values()),
     }
     return publish(reader.folder, page, results, headline, _sheets(scores))
 
@@ -92,8 +93,10 @@ def _means(scores: Scores, name: str, metrics: Sequence[str]) -> Table:
     for arm in scores.distinct:
         cells = (scores.cells.get((key(arm), metric)) for metric in metrics)
         point = [scores.where(arm) or "any"] * gridded
-        rows.append([arm.label, *point, *(cell and entry(cell) for cell in cells)])
+        means = [entry(cell) if cell else None for cell in cells]
+        rows.append([arm.label, *point, *means, scores.pooled[key(arm)].value])
     columns = ["Recommender", *["Grid point"] * gridded, *(TITLES.get(m, m) for m in metrics)]
+    columns.append("Pooled precision")
     intervals = f"{level(scores.rules.alpha)} bootstrap intervals"
     return Table(name, f"Means over users on the last day, with {intervals}.", columns, rows)
 

@@ -79,7 +79,7 @@ def _ranked(
             distinct.setdefault(arm.definition, arm)
     columns = {name: scores.columns[key(arm), metric] for name, arm in distinct.items()}
     if users is None:
-        users = np.isfinite([*columns.values()]).all(axis=0)
+        users = np.asarray(np.isfinite([*columns.values()]).all(axis=0))
     if not distinct or not users.any():
         return [], users
     return sorted(distinct.values(), key=lambda arm: -columns[arm.definition][users].mean()), users

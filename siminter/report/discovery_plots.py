@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from scipy import special
 
@@ -43,13 +44,13 @@ def _panels(
 
     def paint(canvas: Canvas) -> None:
         canvas.set_layout_engine("constrained")
-        lines = {}
+        lines: dict[str, Line2D] = {}
         for place, metric in enumerate(metrics, 1):
             axes = canvas.add_subplot(rows, min(2, len(metrics)), place)
             fill(axes, metric)
             axes.set(xlabel=x, ylabel=TITLES.get(metric, metric))
             axes.grid(axis="y")
-            lines |= {line.get_label(): line for line in axes.lines}
+            lines |= {str(line.get_label()): line for line in axes.lines}
         canvas.legend(lines.values(), lines, loc="outside upper center", ncols=min(len(lines), 5))
 
     return draw(name, caption, (WIDTH, 0.6 + 3 * rows), paint)

@@ -11,7 +11,7 @@ from siminter.core.errors import InputError
 from siminter.discovery.measures import METRICS, ratio
 from siminter.discovery.records import KIND, Analysis, Arm, Design, Result, Series
 from siminter.evaluation.comparisons import compare
-from siminter.evaluation.results import Between, Cell, CellKey, Comparison
+from siminter.evaluation.results import Between, Cell, CellKey, Comparison, Pooled
 from siminter.evaluation.statistics import Floats, estimates
 from siminter.store.reader import Reader
 
@@ -42,6 +42,17 @@ def _average(repeats: Sequence[Series]) -> Floats:
     return ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
 
 
+def _pooled(at: CellKey, results: Sequence[Result]) -> Pooled:
+    """Precision over all judged offers together, where a user weighs as much as they got."""
+    offers, hit, unrated = (
+        np.array([result.final[name] for result in results], float)
+        for name in ("offers", "precision_all", "unrated_share")
+    )
+    successes, judged = (round(np.nansum(offers * share)) for share in (hit, 1 - unrated))
+    value, reason = (successes / judged, None) if judged else (None, _UNDEFINED["precision"])
+    return Pooled(*at, "precision", value, judged, reason)
+
+
 class Scores:
     def __init__(self, reader: Reader) -> None:
         if (design := reader.get(KIND)) is None:
@@ -59,6 +70,7 @@ class Scores:
         self.distinct = sorted(first.values(), key=lambda arm: self.labels.index(arm.label))
         self.columns: dict[tuple[CellKey, str], Floats] = {}
         self.curves: dict[tuple[CellKey, str], Curve] = {}
+        self.pooled: dict[CellKey, Pooled] = {}
         self.completed: dict[CellKey, int] = {}
         stored = dict(reader.results(KIND))
         for at, arm in self.arms.items():
@@ -66,6 +78,7 @@ class Scores:
                 Result.model_validate_json(stored[unit]) for unit in arm.units if unit in stored
             ]
             self.completed[at] = len(done)
+            self.pooled[at] = _pooled(at, done)
             for name in done[0].final if done else ():
                 self.columns[at, name] = _average([result.final[name] for result in done])
             for name in done[0].daily if done else ():
@@ -92,7 +105,8 @@ class Scores:
             why = _UNDEFINED.get(name, "nothing to count") if self.completed[at] else "no result"
             missing = {why: n} if (n := len(self.design.users) - estimate.n) else {}
             failed = len(self.failed.intersection(self.arms[at].units))
-            cells[at, name] = Cell(*at, name, *estimate, missing, failed, 0)
+            mean, low, high, users = estimate
+            cells[at, name] = Cell(*at, name, mean, low, high, users, missing, failed, excluded=0)
         return cells
 
     def _pairs(self) -> Iterator[tuple[Between, str, Arm, Arm]]:

@@ -12,6 +12,7 @@ from scipy import stats
 
 from siminter.core.errors import Halt, InputError
 from siminter.core.studyfile import read_yaml
+from siminter.discovery.population import Split
 from siminter.discovery.study import Plan
 from siminter.report import discovery_plots
 from siminter.report.figures import Figure
@@ -20,6 +21,7 @@ from siminter.store.writer import Writer
 from siminter.workflows.discover import discover
 from siminter.workflows.report import write_report
 from siminter.workflows.status import status
+from tests.discovery.small import simulation
 
 ROOT = Path(__file__).parents[2]
 STUDY = {
@@ -139,6 +141,17 @@ def test_a_users_values_are_averaged_over_seeds_and_folds(tmp_path, undrawn):
     both, tasks = run(tmp_path, seeds=[1, 2], **settings)
     assert [(task.seed, task.fold) for task in tasks] == [(1, 0), (1, 1), (2, 0), (2, 1)]
     each = np.array([task().final["held_out_accuracy"] for task in tasks], float)
+    verdicts = [
+        liked
+        for task in tasks
+        for rounds in simulation(
+            Split(task.people, task.procedure, task.seed, task.fold), "cbf"
+        ).days()
+        for outcomes in rounds
+        for liked in outcomes.rated.liked
+    ]
+    (pooled,) = both.report.results["pooled"]
+    assert (pooled["value"], pooled["n"]) == (pytest.approx(np.mean(verdicts)), len(verdicts))
     assert [*means(both, "held_out_accuracy").values()] == [pytest.approx(each.mean())]
 
 
