@@ -116,3 +116,18 @@ def test_the_published_sets_are_read_whole(real_data):
     replies = [one for split in SPLITS for one in library.cases(TASKS["acceptance"], split, 999)]
     assert len(replies) > 140
     assert all(one.labels[0].subject in one.turns[-2].items for one in replies)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("read", "name"),
+    [
+        (published.read_mams, "mams/val.xml"),
+        (published.read_begin, "begin/begin_dev_wow.tsv"),
+        (published.read_ab_redial, "ab-redial/annotated_dialogues.csv"),
+    ],
+)
+def test_a_file_saved_on_windows_gives_the_same_cases(sets, tmp_path, read, name, encoding):
+    clean, saved = sets / "labels" / name, tmp_path / "saved"
+    saved.write_text(clean.read_text(encoding="utf-8") + "\n\n", encoding, newline="\r\n")
+    assert list(read(File(saved))) == list(read(File(clean))) != []

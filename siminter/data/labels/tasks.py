@@ -88,6 +88,8 @@ class Library:
     @cached_property
     def redial(self) -> Dataset:
         folder = Folder(self.files("redial")[0].parent)
+        if not folder.get("train_data.jsonl"):
+            raise InputError(f"{folder.path} has no train_data.jsonl. Unpack all of ReDial there.")
         return redial.unaware(read_redial(folder, folder.get("id2info.json")))
 
     def dataset(self, task: Task) -> Dataset:
