@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv --con
 .PHONY: demo test lint pins
 
 demo: .venv/base.stamp
-	$(BIN)/siminter run configs/demo.yaml --out runs/demo --turns
+	$(BIN)/siminter run configs/demo.yaml --out runs/demo
 
 test: .venv/dev.stamp
 	$(BIN)/pytest

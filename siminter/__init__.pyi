@@ -25,6 +25,7 @@ from .core.records import Conversation as Conversation
 from .core.records import Note as Note
 from .core.records import Reply as Reply
 from .core.records import Turn as Turn
+from .discovery.recommender import Recommender as Recommender
 from .evaluation.metric import Metric as Metric
 from .recommenders.base import Ranker as Ranker
 from .store.hooks import Hooks as Hooks

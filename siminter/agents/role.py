@@ -128,9 +128,9 @@ class Role(BaseChatAgent, Generic[T]):
         self.prompts = casting.prompts
         self.catalog = casting.catalog
         self.domain = casting.domain
-        self.chat = casting.model and Chat(
-            casting.model, casting.label, seat.seed, seat.journal, seat.part
-        )
+        self.chat: Chat | None = None
+        if casting.model:
+            self.chat = Chat(casting.model, casting.label, seat.seed, seat.journal, seat.part)
         self.pending = 0
         self._heard: list[Turn] = []
 

@@ -13,3 +13,6 @@ SetOption = Annotated[
     typer.Option("--set", metavar="a.b=value", help="Override one setting of the study."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+SameSystemOption = Annotated[
+    bool, typer.Option("--same-system", help="Confirm that a changed address is the same system.")
+]

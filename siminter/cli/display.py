@@ -1,6 +1,8 @@
 """What a sweep shows in the terminal while it runs, and when it ends."""
 
 import time
+from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import typer
@@ -13,7 +15,9 @@ from siminter.core.records import CRS, INTERVIEWER, Turn
 from siminter.core.terminal import plain
 from siminter.store.hooks import Hooks
 from siminter.store.manifest import Pulse
+from siminter.store.progress import read_progress
 from siminter.store.queue import Job
+from siminter.store.reader import Reader
 from siminter.workflows.outcome import Outcome
 
 SMALL_STUDY = 16  # up to this many conversations, their turns can be followed by eye
@@ -23,8 +27,11 @@ LOG_SECONDS = 15
 class Display:
     """A progress bar on a terminal, and a line now and then in a log."""
 
-    def __init__(self, turns: bool | None = None, noun: str = "conversations") -> None:
-        self._turns, self._noun = turns, noun
+    def __init__(
+        self, noun: str = "conversations", run: Path | None = None, turns: bool | None = None
+    ) -> None:
+        """Turns are printed if `turns` says so, or else if a model plays few users in `run`."""
+        self._noun, self._run, self._turns = noun, run, turns
         self._console = Console(stderr=True, highlight=False)
         self._bar = Progress(
             BarColumn(bar_width=24),
@@ -46,8 +53,19 @@ class Display:
     def __exit__(self, *_: object) -> None:
         self._bar.stop()
 
+    @cached_property
+    def _followed(self) -> set[str]:
+        """Conditions, and "" for interviews. Templated users say nothing worth reading live."""
+        if self._run is None or self._turns is False:
+            return set()
+        with Reader(self._run) as reader:
+            roles, cells = reader.manifest.conditions, read_progress(reader.db)["cells"]
+        played = {label for label, role in roles.items() if role.model or self._turns}
+        few = sum(cell["planned"] for cell in cells if cell["condition"] in played) <= SMALL_STUDY
+        return {"", *played} if few or self._turns else set()
+
     def _on_turn(self, job: Job, turn: Turn) -> None:
-        if not self._turns:
+        if job.condition not in self._followed:
             return
         if job.key != self._speaking:
             self._speaking = job.key
@@ -58,8 +76,6 @@ class Display:
         self._console.print(line, soft_wrap=True)
 
     def _on_pulse(self, pulse: Pulse, done: int, total: int) -> None:
-        if self._turns is None:
-            self._turns = total <= SMALL_STUDY
         if pulse.state != "running":
             return self._bar.stop()
         parts = [f"{self._noun} in {duration(pulse.time - pulse.started)}"]

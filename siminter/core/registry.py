@@ -15,7 +15,7 @@ from siminter.core.hashing import digest, file_digest
 from siminter.core.source import is_plugin, source_digest
 from siminter.core.studyfile import StudyFile, suggest
 
-T = TypeVar("T")
+T = TypeVar("T", covariant=True)
 
 # Import strings below `siminter`, so that a heavy module loads only when a study uses it.
 BUILT_INS: dict[str, dict[str, str]] = {
@@ -129,15 +129,14 @@ def component(
     if not isinstance(name, str | type):
         raise study.error(where, f"needs a `type`. {suggest('', BUILT_INS[kind])}")
     try:
-        cls = load(name, study.folder, kind) if isinstance(name, str) else name
+        cls: Any = load(name, study.folder, kind) if isinstance(name, str) else name
     except InputError as error:
         raise study.error(where, str(error)) from error.__cause__
-    if not (isinstance(cls, type) and issubclass(cls, base)):
+    if base not in getattr(cls, "__mro__", ()):
         raise study.error(where, f"{name} should be a subclass of {base.__name__}.")
-    if inspect.isabstract(cls):
-        missing = ", ".join(sorted(cls.__abstractmethods__))  # type: ignore[attr-defined]
+    if missing := ", ".join(sorted(getattr(cls, "__abstractmethods__", ()))):
         raise study.error(where, f"{name} should define {missing}.")
-    options = study.validate(cls.Options, settings, where)  # type: ignore[attr-defined]
+    options = study.validate(cls.Options, settings, where)
     return Component(label, name if isinstance(name, str) else name.__name__, cls, options)
 
 

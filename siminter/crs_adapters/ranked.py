@@ -33,7 +33,7 @@ class RankedOptions(CRSOptions):
 class Ranked(CRS):
     """Offers the best items that nobody has mentioned yet."""
 
-    Options = RankedOptions
+    Options: ClassVar[type[CRSOptions]] = RankedOptions
     needs_model = False
     ranker: ClassVar[str | None] = None  # a name in the registry
     shared: Ranks

@@ -66,7 +66,9 @@ def assess(run: Collected) -> Fidelity:
     with threadpool_limits(1, "blas"):
         cells = cells_of(run, keys, MAIN)
         found = zip(references, estimates(references.values(), alpha, seed), strict=True)
-        cells += [Cell(*cell, name, *estimate, {}, 0, 0) for (cell, name), estimate in found]
+        cells += [
+            Cell(*cell, name, e.mean, e.low, e.high, e.n, {}, 0, 0) for (cell, name), e in found
+        ]
         comparisons = compare(plan, columns | references, run.primary, alpha, seed)
         ordinary = [cell for cell in run.cells if cell[1] not in (PROBE, *RUNGS)]
         realism = realism_of(run, ordinary) if ordinary else []

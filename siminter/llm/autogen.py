@@ -119,7 +119,12 @@ class AutoGenClient(ChatCompletionClient):
 
     @property
     def model_info(self) -> ModelInfo:
-        return ModelInfo(**self.capabilities, family="unknown", structured_output=True)
+        return ModelInfo(
+            **self.capabilities,
+            family="unknown",
+            structured_output=True,
+            multiple_system_messages=True,
+        )
 
     @property
     def capabilities(self) -> ModelCapabilities:

@@ -24,6 +24,8 @@ def breaking_stalls() -> Iterator[None]:
         yield
         return
     loop, alive = asyncio.get_running_loop(), time.monotonic()
+    suspect: asyncio.Task[None] | None = None
+    heart: asyncio.TimerHandle
 
     def beat() -> None:
         nonlocal alive, heart
@@ -37,7 +39,6 @@ def breaking_stalls() -> Iterator[None]:
         if task and (timeout := PATIENCE.get(task)) and time.monotonic() - alive > timeout:
             raise TimeoutError(f"It blocked the whole sweep for {timeout:g} s.")
 
-    suspect: asyncio.Task[None] | None = None
     heart = loop.call_later(CHECK_SECONDS, beat)
     signal.signal(signal.SIGALRM, check)
     signal.setitimer(signal.ITIMER_REAL, CHECK_SECONDS, CHECK_SECONDS)

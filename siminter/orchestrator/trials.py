@@ -1,6 +1,7 @@
 """The plan of `siminter fidelity`: the probe, the ladder, and a few ordinary conversations."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from siminter.agents.seats import Observer
 from siminter.core.progress import log
@@ -50,7 +51,7 @@ def _ends(file: StudyFile, label: str, spec: object) -> bool:
     return found.cls.can_end(found.options)
 
 
-def _first(entries: Mapping[str, dict[str, object]]) -> dict[str, dict[str, object]]:
+def _first(entries: Mapping[str, Any]) -> dict[str, Any]:
     return dict([next(iter(entries.items()))])
 
 

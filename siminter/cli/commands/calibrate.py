@@ -41,7 +41,7 @@ def command(
     from siminter.cli.display import Display, conclude
     from siminter.workflows.calibrate import calibrate
 
-    with Display(False, "cases") as display:
+    with Display("cases") as display:
         outcome = calibrate(
             study,
             labels,

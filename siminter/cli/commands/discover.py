@@ -6,6 +6,6 @@ def command(study: StudyArgument, out: OutOption, overrides: SetOption = None) -
     from siminter.cli.display import Display, conclude
     from siminter.workflows.discover import discover
 
-    with Display(turns=False, noun="simulations") as display:
+    with Display("simulations") as display:
         outcome = discover(study, out, overrides=overrides or (), hooks=display.hooks)
     conclude(outcome)

@@ -1,18 +1,11 @@
-from typing import Annotated
-
-import typer
-
-from siminter.cli.arguments import OutOption, SetOption, StudyArgument
+from siminter.cli.arguments import OutOption, SameSystemOption, SetOption, StudyArgument
 
 
 def command(
     study: StudyArgument,
     out: OutOption,
     overrides: SetOption = None,
-    same_system: Annotated[
-        bool,
-        typer.Option("--same-system", help="Confirm that a changed address is the same system."),
-    ] = False,
+    same_system: SameSystemOption = False,
 ) -> None:
     """Check a study's simulated users against the real ones: probe, ladder and realism."""
     from siminter.cli.display import Display, conclude

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from siminter.cli.arguments import OutOption, SetOption, StudyArgument
+from siminter.cli.arguments import OutOption, SameSystemOption, SetOption, StudyArgument
 
 
 def command(
@@ -20,16 +20,13 @@ def command(
         int | None, typer.Option(min=1, help="The most dialogues to take from each source.")
     ] = None,
     overrides: SetOption = None,
-    same_system: Annotated[
-        bool,
-        typer.Option("--same-system", help="Confirm that a changed address is the same system."),
-    ] = False,
+    same_system: SameSystemOption = False,
 ) -> None:
     """Judge and report on dialogues that were held elsewhere."""
     from siminter.cli.display import Display, conclude
     from siminter.workflows.judge import judge
 
-    with Display(False) as display:
+    with Display() as display:
         outcome = judge(
             study,
             sources or (),

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from siminter.cli.arguments import OutOption, SetOption, StudyArgument
+from siminter.cli.arguments import OutOption, SameSystemOption, SetOption, StudyArgument
 from siminter.core.progress import log
 
 
@@ -21,10 +21,7 @@ def command(
         bool,
         typer.Option("--retry-failed", help="Also retry conversations that a CRS's error ended."),
     ] = False,
-    same_system: Annotated[
-        bool,
-        typer.Option("--same-system", help="Confirm that a changed address is the same system."),
-    ] = False,
+    same_system: SameSystemOption = False,
 ) -> None:
     """Run or resume a study, then write its report."""
     from siminter.cli.display import Display, conclude
@@ -35,7 +32,7 @@ def command(
             from siminter.workflows.watch import watching
 
             log.info("Watch the run at %s", stack.enter_context(watching(out, port)))
-        with Display(turns) as display:
+        with Display(run=out, turns=turns) as display:
             outcome = run(
                 study,
                 out,
