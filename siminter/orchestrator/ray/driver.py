@@ -24,7 +24,7 @@ from siminter.orchestrator.engine import Needs
 from siminter.orchestrator.ray.cluster import Room, connected
 from siminter.orchestrator.ray.link import Link, Lost
 from siminter.orchestrator.ray.parcel import Parcel, frozen
-from siminter.orchestrator.ray.worker import Kit, Worker
+from siminter.orchestrator.ray.worker import Actor, Kit
 from siminter.orchestrator.stage import Venue
 from siminter.store.excerpt import excerpt
 from siminter.store.manifest import EndpointState
@@ -133,12 +133,11 @@ class OnRay:
 
     async def _post(self, room: Room, kit: Any) -> str:
         """Returns why no worker can fill it."""
+        actors = ray.remote(Actor).options(max_concurrency=Actor.THREADS, **room.resources)
         deaths = 0
         while True:
             # Not `max_restarts`: with a new actor, no message can be taken for the last one's.
-            link = Link(
-                ray.remote(Worker).options(**room.resources).remote(), self._venue, self._say
-            )
+            link = Link(actors.remote(), self._venue, self._say)
             self._links.append(link)
             try:
                 await self._employ(link, kit)
@@ -168,7 +167,7 @@ class OnRay:
 
     async def _enlist(self, link: Link, kit: Any) -> None:
         # As an argument, unlike in a runtime environment, the keys enter none of Ray's records.
-        halted = await link.actor.start.remote(kit, self._variables())
+        halted = await link.call("start", kit, self._variables())
         if isinstance(halted, str):
             raise InputError(halted)
         self._halted |= halted
@@ -186,7 +185,7 @@ class OnRay:
         link.close()
         try:
             with suppress(RayError, TimeoutError):
-                await asyncio.wait_for(link.actor.close.remote(), CLOSE_SECONDS)
+                await asyncio.wait_for(link.call("close"), CLOSE_SECONDS)
         finally:
             ray.kill(link.actor)
 

@@ -24,6 +24,7 @@ class Link(Account):
     def __init__(self, actor: Any, venue: Venue, say: Callable[[str], None]) -> None:
         super().__init__(venue.budget)
         self.actor, self.line, self.say, self._venue = actor, Line(self), say, venue
+        self.call = actor.call.remote
         self.live = 0  # conversations
         self.knows: set[str] = set()  # the interviews whose rows it has
         self.states: tuple[EndpointState, ...] = ()
@@ -31,12 +32,12 @@ class Link(Account):
 
     async def push(self) -> None:
         while True:
-            await self.actor.hear.remote(pickle.dumps(await self.line.take()))
+            await self.call("hear", pickle.dumps(await self.line.take()))
 
     async def pull(self) -> None:
         while True:
             async with asyncio.timeout(self.patience):
-                calls, rows, states = pickle.loads(await self.actor.speak.remote())
+                calls, rows, states = pickle.loads(await self.call("speak"))
             self._venue.writer.extend(rows)
             self.states = states or self.states
             self.line.receive(calls)

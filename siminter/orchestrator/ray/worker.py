@@ -13,8 +13,11 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import Any
 
 from siminter.core.errors import Halt, InputError, SimInterError
+from siminter.core.loop import new_event_loop
 from siminter.core.progress import log
 from siminter.llm.embedded import EmbeddedModel
 from siminter.orchestrator.cast import Cast
@@ -45,6 +48,20 @@ class Kit:
     scripted: bool  # some of their code is a script's or a notebook's, and has travelled whole
     needs: Needs
     turns: bool  # whether a hook wants them
+
+
+class Actor:
+    """Gives Ray's threads the way into a worker's event loop."""
+
+    THREADS = 4  # for start, hear, speak and close
+
+    def __init__(self) -> None:
+        self._worker, self._loop = Worker(), new_event_loop()
+        Thread(target=self._loop.run_forever, daemon=True).start()
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        work = getattr(self._worker, method)(*arguments)
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
 
 class Worker:
