@@ -51,3 +51,4 @@ from .workflows.status import status as status
 from .workflows.train import train as train
 from .workflows.troupe import troupe as troupe
 from .workflows.watch import watch as watch
+from .workflows.watch import watching as watching
