@@ -51,6 +51,16 @@ class Mine(CRS):
         notes = Path(__file__).with_name("notes.txt").read_text()
         return f"{GREETING} {weights} {notes} {len(os.environ['OWN_KEY'])} {len(turns)}"
 """
+STUCK = """
+import time
+
+from siminter.agents.seats import CRS
+
+
+class Stuck(CRS):
+    async def respond(self, turns):
+        time.sleep(600)
+"""
 
 
 def ledger(folder):
@@ -227,6 +237,20 @@ def test_a_grid_gives_the_same_results_on_ray(tmp_path, cluster):
     found = results("ray")
     assert [status for _, status, _ in found] == ["completed"] * 4
     assert found == results("local", "engine=local", "workers=1")
+
+
+def test_a_plug_in_that_hangs_its_worker_stops_the_run_and_fails_nothing(
+    tmp_path, fake, cluster, monkeypatch
+):
+    (tmp_path / "stuck.py").write_text(STUCK, encoding="utf-8")
+    for name, value in {"DEATHS": 1, "LEAST_PATIENCE": 2, "CLOSE_SECONDS": 0.1}.items():
+        monkeypatch.setattr(f"siminter.orchestrator.ray.driver.{name}", value)
+    roles = {"conditions": "statistical_only", "crs": "stuck.py:Stuck", "judges": "acceptance"}
+    settings = {name: {"one": {"type": kind, "timeout": 1}} for name, kind in roles.items()}
+    study = write(tmp_path, on(fake, **settings, observers=[], engine=cluster.engine(1)))
+    progress = sweep(study, tmp_path / "run").progress
+    assert progress["conversations"]["pending"] == 4
+    assert "died or hung" in progress["reasons"][0]
 
 
 def test_a_worker_that_fits_no_node_is_refused(tmp_path, fake, cluster):

@@ -2,6 +2,7 @@
 
 import asyncio
 import pickle
+import socket
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -44,6 +45,14 @@ def test_without_ray_the_install_command_is_given(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"pip install.*\[ray\]"):
         sweep(small_study(engine="ray"), tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_an_address_at_which_nothing_listens_is_refused_at_once(tmp_path):
+    pytest.importorskip("ray")
+    with socket.socket() as closed, pytest.raises(InputError, match="cannot join Ray at 127"):
+        closed.bind(("127.0.0.1", 0))
+        engine = {"type": "ray", "address": f"127.0.0.1:{closed.getsockname()[1]}"}
+        sweep(small_study(engine=engine), tmp_path)
 
 
 def test_the_local_engine_does_not_import_ray():
@@ -95,10 +104,11 @@ async def test_a_configured_rate_is_shared(fake, workers):
     assert fake.stats["requests"] == 100
 
 
-async def test_what_one_worker_learns_holds_for_all(fake):
-    fake.configure(rpm=1200, retry_after="ms", window=0.25, headers=True)
+@pytest.mark.parametrize("headers", [True, False])
+async def test_a_limit_that_one_worker_meets_is_learnt_by_the_shared_limiter(fake, headers):
+    fake.configure(rpm=600, retry_after="ms", window=0.3, headers=headers)
     async with shared(fake, 2) as (driver, models):
-        await asyncio.gather(*(models[0].complete(HELLO) for _ in range(25)))
+        await asyncio.gather(*(models[0].complete(HELLO) for _ in range(8)))
     assert driver.state().rpm_limit
 
 

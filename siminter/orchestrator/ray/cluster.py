@@ -1,6 +1,7 @@
 """Starting Ray or joining it, and what fits there."""
 
 import logging
+import math
 import os
 import signal
 import socket
@@ -54,7 +55,10 @@ def connected(options: EngineOptions, most: int) -> Iterator[Room]:
         if not ray.is_initialized():
             stack.callback(ray.shutdown)
             with _own_sigterm():
-                _join(options.address) if options.address else _start(options, most)
+                if options.address:
+                    _join(options.address)
+                else:
+                    _start(options, most)
         fit = _fitting(options)
         workers = min(options.workers or fit, most)
         if fit < workers:
@@ -70,7 +74,7 @@ def connected(options: EngineOptions, most: int) -> Iterator[Room]:
 def _start(options: EngineOptions, most: int) -> None:
     log.info("Starting Ray on this machine.")
     # More workers than cores is the study's own choice, as it would be without Ray.
-    cpus = options.workers and -int(-min(options.workers, most) * options.cpus // 1)
+    cpus = options.workers and math.ceil(min(options.workers, most) * options.cpus)
     # Under `uv run`, Ray would copy the whole current folder for workers that can already read it.
     with private(), patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False):
         ray.init(

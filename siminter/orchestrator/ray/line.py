@@ -12,6 +12,7 @@ from siminter.core.errors import Halt
 GATHER_SECONDS = 0.002  # a call through Ray costs as much as some dozens of ours
 
 # A method's name, its arguments, and the number under which a reply is expected, if one is.
+# A reply has no name, and the result and the error for its arguments.
 Call = tuple[str, tuple[Any, ...], int | None]
 
 
@@ -36,7 +37,7 @@ class Line:
         self._send((method, arguments, number))
         return answer
 
-    async def borrow(self, give_back: Callable[[Any], None], method: str, *arguments: Any) -> Any:
+    async def borrow(self, give_back: Callable[[Any], Any], method: str, *arguments: Any) -> Any:
         """`ask`, for something that must be given back even if it comes too late."""
         answer = self.ask(method, *arguments)
         try:
@@ -64,7 +65,10 @@ class Line:
                 task.add_done_callback(self._serving.discard)
             elif not (answer := self._asked.pop(number)).done():
                 result, error = arguments
-                answer.set_exception(error) if error else answer.set_result(result)
+                if error:
+                    answer.set_exception(error)
+                else:
+                    answer.set_result(result)
 
     def cut(self, error: type[Exception]) -> None:
         """Stop serving the other end, and fail what it has not answered."""

@@ -7,14 +7,15 @@ import importlib
 import os
 import site
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+import sysconfig
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any
 
 from pydantic import BaseModel
 from ray import cloudpickle
@@ -22,10 +23,11 @@ from ray import cloudpickle
 from siminter.core.errors import InputError
 from siminter.core.source import is_plugin
 
+_LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+_INSTALLED = tuple(f"{top}{os.sep}" for top in (*_LIBRARIES, Path(__file__).parents[2]))
 
-class Relocate(Protocol):
-    def __call__(self, value: Any) -> Any:
-        """A copy of some settings in which the driver's paths are this machine's."""
+# Gives a copy of some settings in which the driver's paths are this machine's.
+Relocate = Callable[[Any], Any]
 
 
 @dataclass
@@ -76,13 +78,14 @@ class Parcel:
         """The Python files beside a plug-in, and those below it that have been imported."""
         if module is None or (file := _own_file(module)) is None:
             return
-        depth = module.__name__.count(".") + (file.name == "__init__.py")
-        if (top := file.parents[depth]) not in self.imports:
+        top = file.parents[module.__name__.count(".") + (file.name == "__init__.py")]
+        files = list(file.parent.glob("*.py"))
+        if top not in self.imports:
             self.imports.add(top)
             loaded = filter(None, map(_own_file, list(sys.modules.values())))
-            below = (other for other in loaded if other.is_relative_to(top))
-            for other in (*file.parent.glob("*.py"), *below):
-                self._add(other)
+            files += (other for other in loaded if other.is_relative_to(top))
+        for other in files:
+            self._add(other)
 
     @contextmanager
     def opened(self) -> Iterator[Relocate]:
@@ -141,8 +144,7 @@ def _file(module: object) -> str:
 def _own_file(module: ModuleType) -> Path | None:
     """Not for what is installed, which a cluster's machines must have installed too."""
     file = _file(module)
-    installed = (sys.prefix, sys.base_prefix, site.getusersitepackages(), Path(__file__).parents[2])
-    if not file.endswith(".py") or file.startswith(tuple(f"{top}{os.sep}" for top in installed)):
+    if not file.endswith(".py") or file.startswith(_INSTALLED):
         return None
     return Path(file).absolute()
 

@@ -21,7 +21,8 @@ from siminter.orchestrator.ray.parcel import Parcel, frozen
 
 class _Tasks(Executor):
     def __init__(self, room: Room, parcel: Parcel) -> None:
-        self._simulate = ray.remote(_simulate).options(**room.resources)
+        remote: Any = ray.remote(_simulate)
+        self._simulate = remote.options(**room.resources)
         self._parcel = ray.put(parcel)
         self.sent: list[Any] = []
 
