@@ -25,7 +25,10 @@ class Title(NamedTuple):
 def titles(turn: Turn, catalog: Catalog) -> list[Title]:
     """The turn's linked items, then the marked titles that the catalog lacks."""
     found = [Title(catalog[item].name, item) for item in turn.items]
-    if _MARKS.search(turn.text):
+    rest = turn.text
+    for title in found:
+        rest = rest.replace(title.name, "")
+    if _MARKS.search(rest):  # seldom, which spares linking the turn again
         found += [Title(name, None) for name, _, _ in _outside(turn.text, catalog)]
     return list(dict.fromkeys(found))
 
