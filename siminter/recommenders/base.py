@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from siminter.core import options
 from siminter.core.catalog import Catalog
-from siminter.core.options import Options
 from siminter.core.records import Turn
 from siminter.data.dataset import Dataset
 from siminter.recommenders.training import Training
@@ -17,7 +17,7 @@ Scores = NDArray[np.float32]
 
 
 class Ranker(ABC):
-    class Options(Options):
+    class Options(options.Options):
         pass
 
     version: ClassVar[int] = 1  # raised when a built-in's code changes its results

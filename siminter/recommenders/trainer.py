@@ -135,8 +135,8 @@ class Trainer:
     def _save(self) -> None:
         if self.file is None:
             return
-        parts = {"now": self.network.state_dict(), "best": self._best, **self._moments}
-        tensors = {f"{part}/{k}": v for part, held in parts.items() for k, v in held.items()}
+        parts = [("now", self.network.state_dict()), ("best", self._best), *self._moments.items()]
+        tensors = {f"{part}/{k}": v for part, held in parts for k, v in held.items()}
         partial = self.file.with_suffix(".partial")
         save_file(tensors, partial, {"position": self.at.model_dump_json()})
         partial.replace(self.file)

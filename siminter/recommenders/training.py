@@ -12,7 +12,7 @@ from siminter.data.dataset import Dataset
 from siminter.data.ratings import LIKED
 
 SESSION = 8  # consecutive likes that stand in for one dialogue
-MAX_SESSIONS = 20_000  # a sample that keeps fitting quick on millions of ratings
+MAX_SESSIONS = 10_000  # a sample that keeps fitting quick on millions of ratings
 
 
 class Training:
