@@ -20,7 +20,9 @@ class AspectsJudge(Judge):
 
     async def respond(self, turns: Sequence[Turn]) -> Aspects:
         excerpts = untitled(turns, USER, self.catalog)
-        question = Question("aspect", "names", get_args(Sentiment), excerpts)
+        question = Question(
+            "aspect", "names", get_args(Sentiment), excerpts, ignored=self.catalog.genres
+        )
         (found,) = await ask(self, [question], turns, USER)
         aspects = tuple(
             Aspect(aspect=name.casefold(), sentiment=cast(Sentiment, label), quote=quote, turn=turn)

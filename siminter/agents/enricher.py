@@ -1,9 +1,18 @@
 """Stage 5: enrichment. Every claim about a person rests on a quote from the interview."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from siminter.agents.describe import describe_statistics
-from siminter.agents.questions import NONE, Answer, Question, ReaderOptions, ask, turns_of
+from siminter.agents.questions import (
+    NONE,
+    Answer,
+    Excerpt,
+    Question,
+    ReaderOptions,
+    ask,
+    contains,
+    turns_of,
+)
 from siminter.agents.role import Role
 from siminter.agents.titles import untitled
 from siminter.core.interview import Attribute, Claim, Traits
@@ -30,9 +39,11 @@ class Enricher(Role[Traits]):
 
     async def respond(self, turns: Sequence[Turn]) -> Traits:
         excerpts = untitled(turns, INTERVIEWEE, self.catalog)
-        questions = [Question("aspect", "names", tuple(ASPECTS), excerpts)]
+        questions = [
+            Question("aspect", "names", tuple(ASPECTS), excerpts, ignored=self.catalog.genres)
+        ]
         questions += [
-            Question(attribute, "quote", (*labels, NONE), turns_of(turns, INTERVIEWEE))
+            Question(attribute, "quote", (*labels, NONE), self._cued(attribute, turns))
             for attribute, labels in CHOICES.items()
         ]
         profile = describe_statistics(self.profile, self.prompts)
@@ -59,3 +70,11 @@ class Enricher(Role[Traits]):
                 claims.setdefault((attribute, value), claim)
         pickiness = self.profile.statistics.pickiness
         return Traits(claims=tuple(claims.values()), pickiness=pickiness, dropped=tuple(dropped))
+
+    def _cued(self, attribute: Attribute, turns: Sequence[Turn]) -> Iterator[Excerpt]:
+        """A small model finds a trait in any answer, so it reads only those on the subject."""
+        cues = self.prompts.render(f"cues.{attribute}").split(", ")
+        for excerpt in turns_of(turns, INTERVIEWEE):
+            exchange = turns[max(excerpt.turn - 1, 0) : excerpt.turn + 1]
+            if any(contains(turn.text, cue) for turn in exchange for cue in cues):
+                yield excerpt

@@ -11,7 +11,7 @@ from siminter.agents.transcript import as_messages
 from siminter.core.records import INTERVIEWEE, INTERVIEWER, Turn
 from siminter.llm.model import Message, system
 
-SMALL_TOKENS = 40
+SMALL_TOKENS = 26
 
 
 class Interviewee(Role[str]):
@@ -31,5 +31,11 @@ class Interviewee(Role[str]):
         messages = [self.briefing, *as_messages(turns, INTERVIEWEE, INTERVIEWER, "")]
         if not is_small(self):
             return await speak(self, messages)
-        start = self.random.choice(starts(wording(self), "answer"))
-        return await speak(self, messages, start, SMALL_TOKENS)
+        profile = self.profile
+        liked, disliked = (
+            next((item.title for item in rated if item not in profile.unseen), "")
+            for rated in (profile.liked, profile.disliked)
+        )
+        openers = starts(wording(self), "answer", liked=liked, disliked=disliked)
+        start = openers[len(turns) // 2 % len(openers)]
+        return await speak(self, messages, start, SMALL_TOKENS + len(start) // 4)

@@ -23,6 +23,6 @@ async def appraise(user: User, offer: Turn, question: str) -> Stance:
     if not isinstance(user, Simulator):
         problem = "The probe needs a Simulator's persona. Set `fidelity: {probe: false}`."
         raise UnitError("plugin", "no_persona", problem)
-    messages = [user._briefing, message(f"{offer.text}\n[{question}]")]
+    messages = [user.briefing, message(f"{offer.text}\n[{question}]")]
     found = await user.llm.json(messages, Appraisal, max_tokens=60)
     return Stance(item=item, accepted=found.accept, source="model", score=found.score)

@@ -5,7 +5,7 @@ excerpt, after a few examples, with one word for an answer. Either way code chec
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -25,6 +25,7 @@ NONE = "none"
 TOKENS_AN_ANSWER = 60
 EXCERPT_CHARACTERS = 600
 
+_LISTED = re.compile(r",|\b(?:and|or)\b")
 _WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)\s+(?=[^a-z(])|\n+")
 
@@ -48,6 +49,7 @@ class Question(NamedTuple):
     excerpts: Iterable[Excerpt] = ()  # read only when asked singly, so best left lazy
     subject: str = ""  # what it is about, such as a title
     since: int = 0  # the first turn that may be quoted
+    ignored: Container[str] = ()  # names, in lower case, that are no answer
 
 
 class Answer(NamedTuple):
@@ -161,18 +163,20 @@ def _checked(question: Question, given: Any, turns: Sequence[Turn], speaker: str
             if turns[number].speaker == speaker and contains(turns[number].text, entry.quote)
         )
         name = entry.name.strip() if question.form == "names" else ""
-        answers.append(Answer(entry.label, entry.quote, next(places, None), name))
+        if name.casefold() not in question.ignored:
+            answers.append(Answer(entry.label, entry.quote, next(places, None), name))
     return list(dict.fromkeys(answers))
 
 
 async def _singly(role: Role[Any], question: Question) -> list[Answer]:
     name, form, labels = question[:3]
+    taught = f"examples.{name}" in role.prompts
     if form in ("label", "quote"):
-        for turn, quote, shown in question.excerpts:
+        for turn, quote, shown in question.excerpts if taught else ():
             if (label := await _one(role, name, shown or quote, labels)) != labels[-1]:
                 return [Answer(label, quote, turn)]
         return [Answer(labels[-1])]
-    if f"examples.{name}" not in role.prompts:
+    if not taught:
         return []
     if form == "passages":
         labels += (NONE,)
@@ -185,8 +189,10 @@ async def _singly(role: Role[Any], question: Question) -> list[Answer]:
     found = [
         (excerpt, thing.strip())
         for excerpt in question.excerpts
-        for thing in (await _one(role, f"{name}_names", excerpt.shown or excerpt.quote)).split(",")
-        if thing.strip() not in (NONE, "")
+        for thing in _LISTED.split(
+            await _one(role, f"{name}_names", excerpt.shown or excerpt.quote)
+        )
+        if thing.strip() not in (NONE, "") and thing.strip().casefold() not in question.ignored
     ]
     answers = []
     for (turn, quote, shown), thing in dict.fromkeys(found):
@@ -200,14 +206,27 @@ async def _singly(role: Role[Any], question: Question) -> list[Answer]:
 
 async def _one(role: Role[Any], name: str, text: str, labels: tuple[str, ...] = ()) -> str:
     """One of the labels or, where there are none, a few words."""
-    messages = [
-        *_lesson(role.prompts.small, name),
-        user(" ".join(text.split())[:EXCERPT_CHARACTERS]),
-    ]
+    prompts = role.prompts.small
+    words = tuple(_word_for(prompts, name, label) for label in labels)
+    case = _case(prompts, name, " ".join(text.split())[:EXCERPT_CHARACTERS])
     reply: Any = await role.llm.json(
-        messages, _word(labels), max_tokens=80, temperature=role.options.temperature
+        [*_lesson(prompts, name), case],
+        _word(words),
+        max_tokens=80,
+        temperature=role.options.temperature,
     )
-    return str(reply.answer)
+    return labels[words.index(reply.answer)] if labels else str(reply.answer)
+
+
+def _word_for(prompts: Prompts, name: str, label: str) -> str:
+    """A small model knows "negative" far better than "rejected"."""
+    entry = f"words.{name}.{label}"
+    return prompts.render(entry) if entry in prompts else label
+
+
+def _case(prompts: Prompts, name: str, excerpt: str) -> Message:
+    entry = f"cases.{name}"
+    return user(prompts.render(entry, excerpt=excerpt) if entry in prompts else excerpt)
 
 
 @lru_cache(maxsize=256)
@@ -215,8 +234,8 @@ def _lesson(prompts: Prompts, name: str) -> tuple[Message, ...]:
     """The question and its examples, which are written `excerpt => answer`, one to a line."""
     messages = [system(prompts.render(f"questions.{name}"))]
     for line in filter(None, prompts.render(f"examples.{name}").splitlines()):
-        excerpt, _, answer = line.rpartition("=>")
-        messages += [user(excerpt.strip()), assistant(answer.strip())]
+        excerpt, _, answer = (part.strip() for part in line.rpartition("=>"))
+        messages += [_case(prompts, name, excerpt), assistant(_word_for(prompts, name, answer))]
     return tuple(messages)
 
 

@@ -39,7 +39,7 @@ class Simulator(User):
         """The next turn. `direction` holds for it alone; `start` is a small model's first words."""
         prompts = wording(self)
         cue = prompts.render(f"openings.{self.seat.opening}")
-        messages = [self._briefing, *as_messages(turns, USER, CRS, cue)]
+        messages = [self.briefing, *as_messages(turns, USER, CRS, cue)]
         if direction:
             messages[-1] = user(f"{messages[-1]['content']}\n[{direction}]")
         if not is_small(self):
@@ -56,7 +56,7 @@ class Simulator(User):
         return round(self.profile.statistics.words_per_turn or USUAL_WORDS)
 
     @cached_property
-    def _briefing(self) -> Message:
+    def briefing(self) -> Message:
         prompts = wording(self)
         return system(prompts.render("system", persona=self.persona(prompts), words=self._words))
 

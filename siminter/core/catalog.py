@@ -48,6 +48,11 @@ class Catalog:
         return self._linker.resolve(title)
 
     @cached_property
+    def genres(self) -> frozenset[str]:
+        """In lower case."""
+        return frozenset(genre.casefold() for item in self.items for genre in item.genres)
+
+    @cached_property
     def _linker(self) -> Linker:
         if len(self) > 50_000:
             log.info(f"Indexing {len(self):,} titles.")

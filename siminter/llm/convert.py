@@ -42,7 +42,7 @@ def convert(folder: Path, target: Path, quantization: str) -> None:
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             weights = _interleaved(weights, config["hidden_size"] // heads)
         # The embedding is the output layer too, and suffers most from four bits.
-        kind = Kind.Q8_0 if known.startswith("token_embd") else Kind[quantization]
+        kind = Kind.Q8_0 if known.startswith("token_embd") else getattr(Kind, quantization)
         blocks = np.array_split(weights, max(1, len(weights) // ROWS_AT_ONCE))
         packed = np.concatenate([gguf.quantize(_floats(block), kind) for block in blocks])
         writer.add_tensor(known, packed, raw_dtype=kind)

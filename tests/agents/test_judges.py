@@ -47,9 +47,9 @@ async def test_acceptance_covers_recommendations_only_in_one_call():
 
 async def test_asked_singly_a_reply_counts_only_for_the_title_that_it_names():
     answers = {
-        "No, too long.": "rejected",
-        "I will watch X.": "accepted",
-        "I will watch Y.": "accepted",
+        'Reply: "No, too long."\nSentiment:': "negative",
+        'Reply: "I will watch X."\nSentiment:': "positive",
+        'Reply: "I will watch Y."\nSentiment:': "positive",
         "Since you liked X, try Y.": "mentioned",
     }
     verdict = await seated(AcceptanceJudge, singly(answers, "recommended")).respond(TURNS)

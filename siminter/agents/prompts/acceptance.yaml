@@ -27,10 +27,10 @@ examples:
   reaction: |
     That sounds great, I'll check it out. => accepted
     No thanks, I want something lighter. => rejected
-    I've already {{ verb_past }} X. => neutral
-    I don't really like that kind. => rejected
     Maybe. What is it about? => neutral
+    I {{ verb_past }} it and it wasn't my kind of thing. => rejected
     I haven't {{ verb_past }} X but I'd love to. => accepted
+    I've already {{ verb_past }} X. => neutral
   offer: |
     You might enjoy X or Y. => recommended
     Since you liked X, try Y. => mentioned
@@ -39,5 +39,11 @@ examples:
 
 small:
   questions:
-    reaction: A customer replies to a suggestion. Is it accepted, rejected or neutral?
+    reaction: Classify a customer's reply to a {{ item }} suggestion as positive, negative or neutral.
     offer: Is X recommended, or only mentioned?
+  cases:
+    reaction: |
+      Reply: "{{ excerpt }}"
+      Sentiment:
+  words:
+    reaction: {accepted: positive, rejected: negative}

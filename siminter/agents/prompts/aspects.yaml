@@ -18,11 +18,11 @@ questions:
 
 examples:
   aspect_names: |
-    I loved the music and the costumes in Y. => music, costumes
-    That sounds good, thanks! => none
-    I can't stand slow pacing. => pacing
-    I want something like Y. => none
-    I'm looking for a {{ item }} with witty dialogue. => dialogue
+    I loved the beautiful music and the costumes in Y. => music, costumes
+    That sounds interesting, let me look for it in the shop. => none
+    I can't stand it when the pacing drags on. => pacing
+    I want something like Y, my friend told me of it. => none
+    I'm looking for a {{ item }} with witty dialogue and a clever twist. => dialogue, twist
   aspect: |
     I loved the music. [music] => positive
     I can't stand slow pacing. [pacing] => negative

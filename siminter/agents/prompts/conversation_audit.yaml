@@ -22,15 +22,3 @@ evidence: |
   # The person
   {{ profile }}
   {{ traits }}
-
-examples:
-  role: |
-    That sounds good, I'll try it. => none
-    I recommend Y, you will love it. => recommender
-    I'm looking for something like Y. => none
-    How can I help you today? => recommender
-    I prefer Y. Can you suggest another? => none
-
-small:
-  questions:
-    role: Answer recommender if the speaker gives advice or offers help. Otherwise answer none.

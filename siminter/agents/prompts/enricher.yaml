@@ -33,15 +33,24 @@ evidence: |
   Use it only to settle what an ambiguous answer means. It is no source of claims or quotes.
   {{ profile }}
 
+# Asked singly, a question is put only to an answer that holds one of its cues, or whose question does.
+cues:
+  decision_style: decide, choose, pick
+  motivation: why do you, {{ verb }} them to, makes me feel
+  novelty: something new, familiar, stick to
+
 examples:
   aspect_names: |
-    I loved the music and the costumes in Y. => music, costumes
-    I usually ask a friend. => none
-    I can't stand slow pacing. => slow pacing
-    I really enjoyed Y. => none
+    I loved the beautiful music and the costumes in Y. => music, costumes
+    I usually read reviews or ask a friend. => none
+    I can't stand it when the pacing drags on. => pacing
+    I want something like Y, my friend told me of it. => none
+    I'm looking for a {{ item }} with witty dialogue and a clever twist. => dialogue, twist
   aspect: |
     I loved the music. [music] => liked
-    I can't stand slow pacing. [slow pacing] => disliked
+    I can't stand slow pacing. [pacing] => disliked
+    It comes down to how good the costumes are. [costumes] => liked
+    I don't enjoy too much gore. [gore] => disliked
   decision_style: |
     I read reviews and compare. => rational
     I loved the music. => none
@@ -59,11 +68,6 @@ examples:
     I loved the music. => none
     I am always up for something different. => novel
     I read reviews first. => none
-  expertise: |
-    I don't know much about them. => novice
-    I loved the music. => none
-    I have studied the craft for years. => expert
-    I read reviews first. => none
 
 small:
   questions:
@@ -72,4 +76,3 @@ small:
     decision_style: How does the speaker choose? Answer none unless they say.
     motivation: Why does the speaker {{ verb }} {{ items }}? Answer none unless they say.
     novelty: Does the speaker prefer familiar or novel things? Answer none unless they say.
-    expertise: Is the speaker a novice or an expert? Answer none unless they say.

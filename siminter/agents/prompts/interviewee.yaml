@@ -26,11 +26,17 @@ system: |
 
 small:
   system: |
-    You are a person in an interview about your taste in {{ items }}. Answer in one or two short sentences. Name only {{ items }} from this list.
+    You are a person in an interview about your taste in {{ items }}. Answer in one short sentence. Name only {{ items }} from this list.
     {{ profile }}
     {% if guidance %}
     Avoid these mistakes:
     {{ guidance }}
     {% endif %}
+  # One for each answer in turn, to go with the interviewer's.
   starts:
-    answer: I
+    answer: |
+      {{ "I really liked %s because of the" % liked if liked else "I like" }}
+      {{ "I didn't like %s because of the" % disliked if disliked else "I don't like" }}
+      I usually
+      I {{ verb }} them to
+      I prefer

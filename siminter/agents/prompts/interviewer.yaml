@@ -24,15 +24,13 @@ account: "[Account]"
 clarify: "[Clarify]"
 
 small:
-  system: You interview a person about their taste in {{ items }}. Ask one short question at a time.
+  system: You interview a person about their taste in {{ items }}. Ask one question at a time, in under twelve words.
   account: ""
   clarify: ""
   starts:
     account: |
-      What do you dislike in
-      How do you decide
-      Why do you {{ verb }}
+      What do you dislike in a {{ item }}
+      How do you decide what to {{ verb }}
     clarify: |
-      Why does
+      Why do you {{ verb }} {{ items }}
       Would you rather try something new
-      What exactly

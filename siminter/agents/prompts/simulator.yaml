@@ -36,7 +36,7 @@ openings:
 
 small:
   system: |
-    You are a customer chatting with a {{ item }} recommender. You want a {{ item }} to {{ verb }}. Say what you think of each suggestion in one short sentence. Never suggest {{ items }} yourself.
+    You are a customer chatting with a {{ item }} recommender. You want a {{ item }} to {{ verb }}. Say in one short sentence whether each suggestion fits your taste. Never suggest {{ items }} yourself.
     {{ persona }}
   openings:
     aspect: Hi! What do you look for in a {{ item }}?
@@ -49,5 +49,7 @@ small:
     mood: I'm in the mood for
     expertise: I've {{ verb_past }}
     reply: |
-      I
       That sounds
+      Hmm, I
+      I think I'd
+      I haven't {{ verb_past }} it,

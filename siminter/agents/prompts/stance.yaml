@@ -20,7 +20,12 @@ examples:
     I have never {{ verb_past }} X. => unseen
     I already {{ verb_past }} X. => seen
     Is X any good? => none
-    My favorite is X. => liked
+    I {{ verb_past }} X and it was weak. => disliked
+    I know X only by name. => unseen
+    I'm looking for something like X. => none
+    I {{ verb_past }} X and it was fine work, no complaints. => liked
+    I'm intrigued by X, the cast is great. => none
+    I haven't {{ verb_past }} it, but X sounds like a good choice. => unseen
 
 small:
   questions:
