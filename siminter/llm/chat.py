@@ -19,6 +19,7 @@ TRIES = 4
 RESUMED_TEMPERATURE = 0.3
 SEEDS = 2**31
 ECHOED = 2000  # the most characters of an unusable reply that are shown back to the model
+_TOO_MUCH_ROOM = ("bad_request", "context", "too_large")  # the ways in which servers say so
 _FLAWS = {
     "truncated": "It was too long. Be much briefer.",
     "refusal": "It held no answer.",
@@ -80,12 +81,10 @@ class Chat:
         if lost:
             request.temperature = max(request.temperature, RESUMED_TEMPERATURE)
         request.seed = (self.seed + key + lost) % SEEDS
+        room = request.max_tokens
         for tried in range(TRIES):
-            self.pending += 1
-            try:
-                reply = await self.model.complete(request)
-            finally:
-                self.pending -= 1
+            reply = await self._complete(request, room)
+            room = request.max_tokens
             reason = _flaw(reply)
             problem = reason and _FLAWS[reason]
             if problem is None:
@@ -112,6 +111,19 @@ class Chat:
                     user(note),
                 ]
         raise UnitError("model", str(reason), f"{TRIES} unusable replies to {self.role}. {problem}")
+
+    async def _complete(self, request: Request, room: int) -> Completion:
+        """`room` is a bound that the model has taken, in case it refuses the request's own."""
+        self.pending += 1
+        try:
+            return await self.model.complete(request)
+        except UnitError as error:
+            if request.max_tokens == room or error.reason not in _TOO_MUCH_ROOM:
+                raise
+            request.max_tokens = room
+            return await self.model.complete(request)
+        finally:
+            self.pending -= 1
 
 
 def _listed(messages: str | Sequence[Message]) -> Sequence[Message]:

@@ -14,6 +14,9 @@ from siminter.net.faults import Fault, Kind, classify
 
 BYTES_PER_TOKEN = 4
 _FENCED = re.compile(r"^```\w*\s(.*)```", re.S | re.M)
+# Finish reasons that come with status 200 and part of a reply: vLLM's, DeepSeek's and Mistral's.
+_BROKEN_OFF = {"abort", "aborted", "error", "insufficient_system_resource"}
+_CUT_SHORT = {"model_length", "repetition"}
 
 
 def encode(request: Request, name: str, quirks: Quirks, extra: Mapping[str, Any]) -> bytes:
@@ -97,6 +100,10 @@ def decode(response: Response) -> Answer:
 
 def _answer(choice: Mapping[str, Any], usage: Mapping[str, Any], seconds: float) -> Answer:
     message, finish = choice["message"], str(choice.get("finish_reason") or "stop")
+    if finish in _BROKEN_OFF:
+        raise Fault(Kind.LOST, "bad_reply", f"the server broke off its reply ({finish})")
+    if finish in _CUT_SHORT:
+        finish = "length"
     text = message.get("content") or ""
     if not isinstance(text, str):
         text = "".join(part["text"] for part in text if part["type"] == "text")

@@ -303,3 +303,22 @@ def test_limits_addresses_and_prices_shape_no_result():
     moved = OpenAIOptions(name="m", base_url="http://localhost/v1", api_key_env="K", **limits)
     assert plain.identity() == moved.identity()
     assert plain.identity() != plain.model_copy(update={"extra": {"top_p": 0.5}}).identity()
+
+
+@pytest.mark.parametrize("finish", ["insufficient_system_resource", "abort", "error", "repetition"])
+async def test_half_a_reply_from_a_server_that_gave_up_is_not_a_turn(provider, model, finish):
+    replies = iter([completion("I would never", finish), "I would never miss it."])
+    url, bodies = await provider(lambda body: next(replies))
+    assert await Chat(model(url), "role", 0).text("Hello") == "I would never miss it."
+    assert bodies[0]["messages"] == bodies[1]["messages"]
+
+
+async def test_a_bound_never_grows_past_what_the_model_takes(provider, model):
+    def reply(body):
+        if body["max_tokens"] > 8192:
+            return complaint("Invalid max_tokens value, the valid range of max_tokens is [1, 8192]")
+        return "Brief." if len(body["messages"]) > 1 else completion("On and on", "length")
+
+    url, bodies = await provider(reply)
+    assert await Chat(model(url), "role", 0).text("Hello", max_tokens=3000) == "Brief."
+    assert [body["max_tokens"] for body in bodies] == [3000, 6000, 12000, 6000]
