@@ -2,10 +2,12 @@
 
 import asyncio
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 if sys.platform == "win32":
@@ -31,3 +33,14 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
         except KeyboardInterrupt:
             loop.call_soon_threadsafe(task.cancel)
             raise
+
+
+def blocking(work: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """`verb` from `verb_async`: the same arguments and help, and it waits for the result."""
+
+    @wraps(work)
+    def waited(*args: P.args, **kwargs: P.kwargs) -> T:
+        return wait_for(work(*args, **kwargs))
+
+    waited.__name__ = waited.__qualname__ = work.__name__.removesuffix("_async")
+    return waited

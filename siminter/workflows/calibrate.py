@@ -6,7 +6,7 @@ from pathlib import Path
 
 from siminter.core.errors import InputError
 from siminter.core.hashing import digest
-from siminter.core.loop import wait_for
+from siminter.core.loop import blocking
 from siminter.core.progress import log
 from siminter.core.studyfile import StudySource, suggest
 from siminter.data.labels.cases import SPLITS, STORED, Calibration, Case, Trial
@@ -93,34 +93,7 @@ async def calibrate_async(
     return await conclude(folder)
 
 
-def calibrate(
-    study: StudySource,
-    labels: str | PathLike[str],
-    out: str | PathLike[str],
-    *,
-    tasks: Sequence[str] = (),
-    models: Sequence[str] = (),
-    sample: int = 200,
-    split: str = "test",
-    overrides: Iterable[str] = (),
-    same_system: bool = False,
-    hooks: Hooks | None = None,
-) -> Outcome:
-    """`calibrate_async`, waited for. It works inside a running event loop too."""
-    return wait_for(
-        calibrate_async(
-            study,
-            labels,
-            out,
-            tasks=tasks,
-            models=models,
-            sample=sample,
-            split=split,
-            overrides=overrides,
-            same_system=same_system,
-            hooks=hooks,
-        )
-    )
+calibrate = blocking(calibrate_async)
 
 
 def _chosen(what: str, names: Sequence[str], known: Collection[str]) -> list[str]:

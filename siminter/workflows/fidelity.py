@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from siminter.core.loop import wait_for
+from siminter.core.loop import blocking
 from siminter.core.progress import log
 from siminter.core.studyfile import StudySource
 from siminter.data.withheld import PROBE
@@ -47,18 +47,7 @@ async def fidelity_async(
     return await conclude(folder)
 
 
-def fidelity(
-    study: StudySource,
-    out: str | PathLike[str],
-    *,
-    overrides: Iterable[str] = (),
-    same_system: bool = False,
-    hooks: Hooks | None = None,
-) -> Outcome:
-    """`fidelity_async`, waited for. It works inside a running event loop too."""
-    return wait_for(
-        fidelity_async(study, out, overrides=overrides, same_system=same_system, hooks=hooks)
-    )
+fidelity = blocking(fidelity_async)
 
 
 def _store_baselines(plan: TrialPlan, writer: Writer) -> None:

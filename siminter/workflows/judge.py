@@ -6,7 +6,7 @@ from pathlib import Path
 
 from siminter.agents.seats import Judge
 from siminter.core.errors import InputError
-from siminter.core.loop import wait_for
+from siminter.core.loop import blocking
 from siminter.core.progress import log
 from siminter.core.records import Conversation
 from siminter.core.registry import Component, component
@@ -71,28 +71,7 @@ async def judge_async(
     return await conclude(folder)
 
 
-def judge(
-    study: StudySource,
-    sources: Sources,
-    out: str | PathLike[str],
-    *,
-    sample: int | None = None,
-    overrides: Iterable[str] = (),
-    same_system: bool = False,
-    hooks: Hooks | None = None,
-) -> Outcome:
-    """`judge_async`, waited for. It works inside a running event loop too."""
-    return wait_for(
-        judge_async(
-            study,
-            sources,
-            out,
-            sample=sample,
-            overrides=overrides,
-            same_system=same_system,
-            hooks=hooks,
-        )
-    )
+judge = blocking(judge_async)
 
 
 def _judges_only(file: StudyFile, study: Study) -> Study:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from siminter.core.errors import InputError
 from siminter.core.history import Profile
-from siminter.core.loop import wait_for
+from siminter.core.loop import blocking
 from siminter.core.studyfile import StudySource
 from siminter.evaluation.options import AnalysisOptions
 from siminter.orchestrator.addresses import check_addresses
@@ -53,18 +53,7 @@ async def run_async(
     return await conclude(folder)
 
 
-def run(
-    study: StudySource,
-    out: str | PathLike[str],
-    *,
-    overrides: Iterable[str] = (),
-    retry_failed: bool = False,
-    same_system: bool = False,
-    hooks: Hooks | None = None,
-) -> Outcome:
-    """`run_async`, waited for. It works inside a running event loop too."""
-    flags = {"retry_failed": retry_failed, "same_system": same_system}
-    return wait_for(run_async(study, out, overrides=overrides, hooks=hooks, **flags))
+run = blocking(run_async)
 
 
 def known_models(folder: Path) -> Mapping[str, ModelInfo]:
