@@ -10,17 +10,11 @@ import numpy as np
 
 from siminter.core.records import Conversation
 from siminter.evaluation.context import Context
+from siminter.evaluation.judges import judges_of
 from siminter.evaluation.results import Account, CellKey
 from siminter.evaluation.statistics import Floats
 from siminter.evaluation.track import Reading, Tally, Track
-from siminter.evaluation.tracks import (
-    UNFINISHED,
-    by_opening,
-    by_user,
-    judges_of,
-    select,
-    tracks_of,
-)
+from siminter.evaluation.tracks import UNFINISHED, by_opening, by_user, select, tracks_of
 
 MAIN, OTHER = ("", ""), ("audit", "other")
 View = tuple[str, str]  # MAIN, OTHER (the audit filter the other way), or ("opening", its name)

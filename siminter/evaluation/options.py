@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo
 from siminter.core.options import Options, StudyPath
 from siminter.core.registry import Component, component
 from siminter.core.studyfile import StudyFile, labelled, suggest
+from siminter.evaluation.judges import judges_of
 from siminter.evaluation.metric import Metric
 from siminter.store.manifest import Manifest
 
@@ -59,7 +60,7 @@ class AnalysisOptions(Rules):
         chosen = self.primary if "primary" in self.model_fields_set else ()
         if not (chosen or self.metrics or self.audit_filter):
             return
-        from siminter.evaluation.tracks import judges_of, tracks_of  # it imports scipy
+        from siminter.evaluation.tracks import tracks_of  # it imports scipy
 
         names = [measure.name for track in tracks_of(manifest) for measure in track.measures]
         for label in self.metrics:

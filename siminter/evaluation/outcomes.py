@@ -1,11 +1,11 @@
 """How a CRS did: what users accepted, what it suggested, and how reliably."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from siminter.core.records import CRS, USER, Conversation
+from siminter.core.records import CRS, USER, Conversation, Stance
 from siminter.evaluation.context import Context
 from siminter.evaluation.track import Labels, Measure, Reading, Tally, Track, ratio
 
@@ -27,9 +27,30 @@ class Decision(NamedTuple):
     in_catalog: bool = True
 
 
-class Acceptance(Track):
-    """Code's verdict on an item (a stance) stands. The judge's is taken for every other item."""
+def decide(
+    reactions: Iterable[Mapping[str, Any]], stances: Iterable[tuple[int, Sequence[Stance]]]
+) -> list[Decision]:
+    """Code's verdict on an item (a stance) stands. The judge's is taken for every other item.
 
+    `stances` are one conversation's, in order, with the place of the turn that carries them.
+    """
+    found: dict[object, Decision] = {}
+    for reaction in reactions:
+        item, answered = reaction["item"], reaction["answered"]
+        turn = reaction["turn"] + 1 if answered is None else answered
+        key = item or (reaction["title"].casefold(),)
+        found[key] = Decision(reaction["outcome"], turn, "model", item is not None)
+    for place, carried in stances:
+        for stance in carried:
+            earlier = found.get(stance.item)
+            # An item that is offered again does not move or undo its acceptance.
+            if not earlier or earlier.source == "model" or earlier.outcome != "accepted":
+                outcome = "accepted" if stance.accepted else "rejected"
+                found[stance.item] = Decision(outcome, place, stance.source)
+    return list(found.values())
+
+
+class Acceptance(Track):
     group = "CRS outcomes"
     needs_judge = False
     per_user = (
@@ -74,20 +95,8 @@ class Acceptance(Track):
         )
 
     def _decisions(self, conversation: Conversation) -> list[Decision]:
-        found: dict[object, Decision] = {}
-        for reaction in conversation.verdicts.get(self.judge or "", {}).get("reactions", ()):
-            item, answered = reaction["item"], reaction["answered"]
-            turn = reaction["turn"] + 1 if answered is None else answered
-            key = item or (reaction["title"].casefold(),)
-            found[key] = Decision(reaction["outcome"], turn, "model", item is not None)
-        for place, spoken in enumerate(conversation.turns):
-            for stance in spoken.stances:
-                earlier = found.get(stance.item)
-                # An item that is offered again does not move or undo its acceptance.
-                if not earlier or earlier.source == "model" or earlier.outcome != "accepted":
-                    outcome = "accepted" if stance.accepted else "rejected"
-                    found[stance.item] = Decision(outcome, place, stance.source)
-        return list(found.values())
+        reactions = conversation.verdicts.get(self.judge or "", {}).get("reactions", ())
+        return decide(reactions, enumerate(turn.stances for turn in conversation.turns))
 
     def labels(self, conversation: Conversation) -> Labels:
         reactions = self.verdict(conversation)["reactions"]

@@ -9,6 +9,7 @@ from siminter.evaluation.aspects import Aspects
 from siminter.evaluation.fields import ConversationAudit, Notes, Plugin, Verdicts
 from siminter.evaluation.hidden import own_tracks
 from siminter.evaluation.items import ItemMentions, Ratings
+from siminter.evaluation.judges import built_in, judges_of
 from siminter.evaluation.language import Embeddings, Length, Variety
 from siminter.evaluation.outcomes import Acceptance, Failures, Suggestions
 from siminter.evaluation.results import CellKey
@@ -16,34 +17,12 @@ from siminter.evaluation.track import Measure, Track
 from siminter.store.manifest import Manifest
 from siminter.store.reader import Reader
 
-# The titles of the built-in verdicts, and the labels that their judges have by default.
-BUILT_IN = {
-    "Mentions": "mentions",
-    "Acceptance": "acceptance",
-    "Aspects": "aspects",
-    "ConversationAudit": "conversation_audit",
-}
-_KEYS = {"mentions", "reactions", "aspects", "findings"}
-
-
-def judges_of(manifest: Manifest, title: str) -> list[str]:
-    """The judges that return this built-in verdict. The one with the default label leads."""
-    labels = [
-        label
-        for label, judge in manifest.judges.items()
-        if judge.output
-        and judge.output.get("title") == title
-        and _KEYS & judge.output.get("properties", {}).keys()  # not a namesake of the user's
-    ]
-    return sorted(labels, key=lambda label: label != BUILT_IN[title])
-
 
 def tracks_of(manifest: Manifest, plugins: Sequence[Measure] = ()) -> list[Track]:
     def each(kind: type[Track], title: str) -> list[Track]:
         return [kind(label, n > 0) for n, label in enumerate(judges_of(manifest, title))]
 
-    built_in = {label for title in BUILT_IN for label in judges_of(manifest, title)}
-    own = {label: judge.output for label, judge in manifest.judges.items() if label not in built_in}
+    own = {label: judge.output for label, judge in manifest.judges.items() if not built_in(judge)}
     tracks = [
         *(each(Acceptance, "Acceptance") or [Acceptance()]),
         Suggestions(),

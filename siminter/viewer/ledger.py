@@ -11,7 +11,8 @@ from siminter.core.interview import FlagKind
 from siminter.core.progress import log
 from siminter.core.records import Failure
 from siminter.core.verdicts import Fault
-from siminter.store.manifest import RoleInfo
+from siminter.evaluation.judges import built_in, judges_of
+from siminter.evaluation.outcomes import decide
 from siminter.viewer.queries import Queries, State, Unit
 
 FRESH_SECONDS = 0.5
@@ -37,11 +38,6 @@ class Cause(NamedTuple):
 
 
 SUCCESS = Measure("Success", share=True)
-
-
-def verdict_type(judge: RoleInfo) -> str:
-    """The name of the record that a judge returns, such as "Acceptance"."""
-    return str((judge.output or {}).get("title", ""))
 
 
 class Ledger:
@@ -71,8 +67,12 @@ class Ledger:
 
         manifest = queries.manifest
         readers = manifest.judges | manifest.observers | manifest.interview
-        self._readers = {role.key: (label, verdict_type(role)) for label, role in readers.items()}
-        self._acceptance = next((a for a, b in self._readers.values() if b == "Acceptance"), None)
+        self._readers = {role.key: (label, built_in(role)) for label, role in readers.items()}
+        self._acceptance = next(iter(judges_of(manifest, "Acceptance")), None)
+        # The conditions that no acceptance judge reads, such as `lookup`.
+        self._unjudged = set(
+            manifest.judges[self._acceptance].absent if self._acceptance else manifest.conditions
+        )
         self._with_stances: set[int] = set()
         self._decided_by_code: set[str] = set()
         self._finished, self._turn, self._verdict, self._fresh = 0.0, 0, 0, 0.0
@@ -103,23 +103,17 @@ class Ledger:
         self._verdict, self._fresh = last_verdict, time.monotonic() + FRESH_SECONDS
 
     def _decide(self, units: set[int]) -> None:
-        """Note the units that hold stances. With no judge, only their conditions have outcomes."""
+        """Note the units that hold stances, which give outcomes to a condition with no judge."""
         self._with_stances |= units
-        if self._acceptance is None:
-            for condition in {self.units[n].condition for n in units} - self._decided_by_code:
-                self._decided_by_code.add(condition)
-                for number in self.having("condition", condition) & self.having(
-                    "outcome", "completed"
-                ):
-                    self._settle(self.units[number], [])
+        conditions = {self.units[number].condition for number in units} & self._unjudged
+        for condition in conditions - self._decided_by_code:
+            self._decided_by_code.add(condition)
+            for number in self.having("condition", condition) & self.having("outcome", "completed"):
+                self._settle(self.units[number], [])
 
     def _settle(self, unit: Unit, reactions: list[dict[str, Any]]) -> None:
-        """As in the report, code's verdict on an item stands, and the judge's on every other."""
         stances = self._queries.stances(unit.number) if unit.number in self._with_stances else []
-        decided = {stance["item"] for stance in stances}
-        accepted = any(stance["accepted"] for stance in stances) or any(
-            one["outcome"] == "accepted" and one["item"] not in decided for one in reactions
-        )
+        accepted = any(one.outcome == "accepted" for one in decide(reactions, stances))
         self.tagged["outcome"]["accepted" if accepted else "unaccepted"].add(unit.number)
         self.results[_cell(unit)][SUCCESS][unit.number] = accepted
 
@@ -139,7 +133,7 @@ class Ledger:
             self._flag(unit, [flag["kind"] for audit in audits for flag in audit["flags"]])
 
     def _judge(
-        self, unit: Unit, label: str, record: str, value: str | None, failure: str | None
+        self, unit: Unit, label: str, record: str | None, value: str | None, failure: str | None
     ) -> None:
         self._blame(unit, label, failure)
         if value is None or unit.kind != "conversation" or record in ("Mentions", "Aspects"):

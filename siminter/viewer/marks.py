@@ -8,8 +8,8 @@ from typing import Any, Literal
 from siminter.core.history import Item
 from siminter.core.interview import Attempt, Traits
 from siminter.core.records import INTERVIEWEE, Conversation, Record, Turn
+from siminter.evaluation.judges import built_in
 from siminter.store.manifest import RoleInfo
-from siminter.viewer.ledger import verdict_type
 
 Tone = Literal["good", "bad", "warn", "plain"]
 _TONES: dict[str, Tone] = {
@@ -118,7 +118,7 @@ def conversation_marks(
         if label := " · ".join(filter(None, said)):
             yield Mark(turn=note.turn, by=note.observer, label=label)
     for judge, verdict in conversation.verdicts.items():
-        record = verdict_type(judges[judge])
+        record = built_in(judges[judge])
         for entry in _entries(verdict):
             if mark := _verdict_mark(judge, record, entry, conversation.turns):
                 yield mark
@@ -135,7 +135,7 @@ def _entries(value: Any) -> Iterator[dict[str, Any]]:
 
 
 def _verdict_mark(
-    by: str, record: str, entry: dict[str, Any], turns: Sequence[Turn]
+    by: str, record: str | None, entry: dict[str, Any], turns: Sequence[Turn]
 ) -> Mark | None:
     """Any judge's object is placed by its `turn` or `quote`. The built-ins get better words."""
     quote, turn = entry.get("quote"), entry.get("turn")

@@ -14,9 +14,9 @@ from typing import Any
 from siminter.core.errors import InputError
 from siminter.core.interview import Attempt, Traits
 from siminter.core.records import Turn
+from siminter.evaluation.judges import built_in
 from siminter.store.reader import Enrichment
 from siminter.viewer.feed import Filter
-from siminter.viewer.ledger import verdict_type
 from siminter.viewer.marks import claim_turns, conversation_marks, interview_marks, mark_turns
 from siminter.viewer.overview import overview, status
 from siminter.viewer.queries import Said, Unit
@@ -132,7 +132,7 @@ def conversation_page(run: Run, params: Params) -> Page:
         return {
             "unit": unit,
             "siblings": {name: len(units) for name, units in siblings.items()},
-            "judges": {label: verdict_type(judge) for label, judge in judges.items()},
+            "judges": {label: built_in(judge) for label, judge in judges.items()},
             "items": items,
             "conversations": [
                 {

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import orjson
+from pydantic import TypeAdapter
 
 from siminter.core.history import Item, Profile
+from siminter.core.records import Stance
 from siminter.store.reader import Reader
 
 _PAGE = 5000
+_STANCES = TypeAdapter(list[Stance])
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _STATE = "SELECT id, status, finished, failure FROM units"
 
@@ -93,9 +96,11 @@ class Queries(Reader):
         query = "SELECT unit FROM turns WHERE id > ? AND stances IS NOT NULL"
         return {unit for (unit,) in self._all(query, after)}
 
-    def stances(self, unit: int) -> list[dict[str, Any]]:
-        query = "SELECT stances FROM turns WHERE unit = ? AND stances IS NOT NULL"
-        return [stance for (stored,) in self._all(query, unit) for stance in orjson.loads(stored)]
+    def stances(self, unit: int) -> list[tuple[int, list[Stance]]]:
+        """The stances of each turn that has any, with the turn's place."""
+        query = "SELECT position, stances FROM turns WHERE unit = ? AND stances IS NOT NULL"
+        rows = sorted(self._all(query, unit))
+        return [(place, _STANCES.validate_json(stored)) for place, stored in rows]
 
     def texts(self, start: int, stop: int) -> list[tuple[int, int, str]]:
         return self._all("SELECT id, unit, text FROM turns WHERE id >= ? AND id < ?", start, stop)

@@ -1,11 +1,14 @@
 import shutil
 import time
 
+from pydantic import create_model
+
 from siminter.core.records import Failure, Stance, Turn
+from siminter.core.verdicts import Acceptance
 from siminter.store.journal import Journal, Usage
 from siminter.store.progress import read_progress
 from siminter.viewer.overview import overview, status
-from tests.viewer.script import TIMEOUT, Manners, Script
+from tests.viewer.script import TIMEOUT, Manners, Script, role
 
 ANN, BOB = "ann/full/chat/mood", "bob/full/chat/mood"
 
@@ -60,6 +63,36 @@ def test_with_no_judge_only_a_condition_decided_by_code_has_a_success_rate(tmp_p
         stance(script, BOB, accepted=True)
         script.end(BOB)
         assert results(watched) == {"Success": (0.5, 2)}
+
+
+def rejudged(script, watched, **judges):
+    manifest = watched.current().queries.manifest
+    script.put("manifest", manifest.model_copy(update={"judges": judges}))
+    script.commit()
+
+
+def test_a_condition_that_the_judge_skips_has_the_success_rate_of_its_stances(script, watched):
+    skipping = role("acceptance", Acceptance).model_copy(update={"absent": ("full",)})
+    rejudged(script, watched, acceptance=skipping)
+    for unit, accepted in ((ANN, True), (BOB, False)):
+        stance(script, unit, accepted)
+        script.end(unit)
+    assert results(watched) == {"Success": (0.5, 2)}
+
+
+def test_success_is_by_the_judge_whom_the_report_follows(script, watched):
+    rejudged(script, watched, **{name: role(name, Acceptance) for name in ("second", "acceptance")})
+    script.judged(ANN, accepted=True)
+    script.end(ANN, second=Acceptance(reactions=[]))
+    assert results(watched) == {"Success": (1, 1)}
+
+
+def test_a_verdict_that_only_shares_a_built_ins_name_is_read_by_its_fields(script, watched):
+    namesake = create_model("Acceptance", keen=(bool, ...))
+    rejudged(script, watched, acceptance=role("acceptance", namesake))
+    script.say(ANN, "Hi")
+    script.end(ANN, acceptance=namesake(keen=True))
+    assert results(watched) == {"acceptance.keen": (1, 1)}
 
 
 def test_a_silent_writer_is_called_killed(script, watched):
