@@ -85,6 +85,7 @@ class OpenAIModel(Model):
         self._rejections = 0
         self._tokens_per_byte = 1 / BYTES_PER_TOKEN
         self._share_used = 1.0  # of a reply's bound
+        self._longest = 1  # reply so far, in tokens
         if budget.limits.usd and self._price is None:
             raise InputError(
                 f"budget.usd is set, but the price of '{options.name}' is not known. Set"
@@ -219,7 +220,9 @@ class OpenAIModel(Model):
         tokens, cost = 0, None
         await budget.reserve(prompt + bound, worst)
         try:
-            answer = await self.endpoint.call("POST", self._url, {"data": body}, decode, expected)
+            answer = await self.endpoint.call(
+                "POST", self._url, {"data": body}, decode, expected, bound / self._longest
+            )
             read, written = answer.prompt_tokens or prompt, answer.completion_tokens
             tokens, cost = read + written, self.price(read, answer.cached_tokens, written)
         finally:
@@ -228,6 +231,7 @@ class OpenAIModel(Model):
         if answer.prompt_tokens:
             self._tokens_per_byte += (read / len(body) - self._tokens_per_byte) / 16
         self._share_used += (written / bound - self._share_used) / 16
+        self._longest = max(self._longest, written)
         if quirks.drops_turns and 2000 < read < len(body) / MOST_BYTES_PER_TOKEN:
             cut = Fault(Kind.REJECTED, "context", f"it read only {read:,} tokens of the prompt")
             raise UnitError("model", cut.reason, self.endpoint.explain(cut))

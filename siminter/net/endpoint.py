@@ -128,13 +128,18 @@ class Endpoint:
         sent: Mapping[str, Any],
         read: Callable[[Response], T],
         tokens: float = 0,
+        stretch: float = 1,
     ) -> T:
-        """The same, reserving `tokens`. `read` may raise Fault for an error inside a 2xx reply."""
+        """The same, reserving `tokens`. `read` may raise Fault for an error inside a 2xx reply.
+
+        The reply may be `stretch` times as long as any so far, and is waited for accordingly.
+        """
+        request = (method, url, sent, read, tokens, stretch)
         try:
-            return await self._try(method, url, sent, read, tokens)
+            return await self._try(*request)
         except Fault as fault:
             first = fault
-        return await self._retry(first, partial(self._try, method, url, sent, read, tokens))
+        return await self._retry(first, partial(self._try, *request))
 
     async def look(self, url: str | URL, seconds: float) -> Response:
         """One GET with any status, outside the limits and retries. Raises Fault."""
@@ -187,6 +192,7 @@ class Endpoint:
         sent: Mapping[str, Any],
         read: Callable[[Response], T],
         tokens: float,
+        stretch: float,
         failures: int | None = None,
     ) -> T:
         limiter, watchdog, is_model = self.limiter, self._watchdog, self.owner == "model"
@@ -196,7 +202,7 @@ class Endpoint:
         self._requests += 1
         try:
             async with asyncio.timeout(None) as deadline:
-                watchdog.watch(deadline, 3 ** (failures or 0) if is_model else math.inf)
+                watchdog.watch(deadline, 3 ** (failures or 0) if is_model else math.inf, stretch)
                 response = await self._send(method, url, sent)
             if response.status >= 300:
                 raise classify(response.status, response.headers, response.body, is_model)

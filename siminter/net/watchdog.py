@@ -3,6 +3,7 @@
 import asyncio
 
 LEAST_PATIENCE = 10.0
+LEAST_STRETCH = 5
 ENOUGH_REPLIES = 20
 
 
@@ -12,13 +13,16 @@ class Watchdog:
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
         self.clock = 0.0
-        self.watched: dict[asyncio.Timeout, tuple[float, float]] = {}
+        self.watched: dict[asyncio.Timeout, tuple[float, float, float]] = {}
         self._slowest, self._replies = 0.0, 0
         self._timer: asyncio.TimerHandle | None = None
 
-    def watch(self, deadline: asyncio.Timeout, patience: float) -> None:
-        """Expire at the timeout, or at `patience` times the wait that marks a dead connection."""
-        self.watched[deadline] = (self.clock, patience)
+    def watch(self, deadline: asyncio.Timeout, patience: float, stretch: float) -> None:
+        """Expire at the timeout, or at `patience` times the wait that marks a dead connection.
+
+        A sound reply to this request may take `stretch` times as long as the slowest so far.
+        """
+        self.watched[deadline] = (self.clock, patience, max(LEAST_STRETCH, stretch))
         if self._timer is None:
             self._wind()
 
@@ -37,9 +41,9 @@ class Watchdog:
         self._timer = asyncio.get_running_loop().call_later(tick, self._tick, tick)
 
     def _tick(self, tick: float) -> None:
-        known = self._replies >= ENOUGH_REPLIES
-        unheard_of = max(LEAST_PATIENCE, 5 * self._slowest) if known else self.timeout
-        for deadline, (since, patience) in self.watched.items():
+        least = LEAST_PATIENCE if self._replies >= ENOUGH_REPLIES else self.timeout
+        for deadline, (since, patience, stretch) in self.watched.items():
+            unheard_of = max(least, stretch * self._slowest)
             overdue = self.clock - since >= min(self.timeout, unheard_of * patience)
             if overdue and not deadline.expired():
                 deadline.reschedule(0)

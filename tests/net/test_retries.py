@@ -70,6 +70,20 @@ def test_a_dead_connection_is_dropped_long_before_the_timeout():
     assert 10 < seconds < 13
 
 
+def test_a_long_reply_after_many_short_ones_is_not_dropped_and_paid_for_again():
+    async def server(sent):
+        await asyncio.sleep(sent.get("seconds", 2))
+        return 200, {}, b""
+
+    async def run():
+        await asyncio.gather(*(endpoint.ask() for _ in range(30)))
+        await endpoint.call("POST", "", {"seconds": 25}, lambda reply: reply, stretch=15)
+
+    endpoint = Simulated(server)
+    virtually(run())
+    assert endpoint.state().requests == 31
+
+
 def test_a_daily_quota_halts_at_once():
     async def server(sent):
         return 429, {"retry-after": "7200"}, b""
