@@ -24,7 +24,8 @@ from siminter.store.journal import Usage
 from siminter.store.manifest import EndpointState, ModelInfo
 
 FAKE_HEADER = "x-siminter-fake"
-LOOK_SECONDS = 5
+LISTING_SECONDS = 30
+PROBE_SECONDS = 5  # after which a probe that is still unanswered is explained
 REJECTIONS = 10  # in a row, before any reply, show that the study and not one request is at fault
 MOST_BYTES_PER_TOKEN = 7  # prose stays well under this, so a prompt that seems to pass it was cut
 
@@ -139,13 +140,14 @@ class OpenAIModel(Model):
         return self.describe()
 
     async def _list_models(self) -> Response:
+        seconds = min(LISTING_SECONDS, self.options.timeout)
         for _ in range(3):
             try:
-                return await self.endpoint.look(self._listing, LOOK_SECONDS)
+                return await self.endpoint.look(self._listing, seconds)
             except Fault as fault:
                 if fault.kind is not Kind.LOST:
                     raise
-        return await self.endpoint.look(self._listing, LOOK_SECONDS)
+        return await self.endpoint.look(self._listing, seconds)
 
     async def start(self) -> None:
         self.price(0, 0, 0)  # looked up now, so that no call waits for it
@@ -153,7 +155,7 @@ class OpenAIModel(Model):
             return
         probe = asyncio.create_task(self._ask(Request([user("Say OK.")], 16, 0.0, 0)))
         try:
-            await asyncio.wait([probe], timeout=LOOK_SECONDS)
+            await asyncio.wait([probe], timeout=PROBE_SECONDS)
             state = self.endpoint.state()
             if not probe.done():
                 if state.refusals:
@@ -194,6 +196,8 @@ class OpenAIModel(Model):
                 answered = await self._send(request, quirks)
                 break
             except UnitError as error:
+                if error.reason == "truncated":  # all of the bound went on reasoning
+                    return Answer("", "length", True, None, 0, 0, 0.0), Usage()
                 if error.reason != "bad_request":
                     raise
                 lesson = error.message
@@ -205,7 +209,8 @@ class OpenAIModel(Model):
                     raise
                 quirks = better
         self._answered = True
-        if lesson and self.quirks is usual:
+        # One role's schema that the server cannot take must not change how the others are asked.
+        if lesson and self.quirks is usual and "invalid schema" not in lesson.lower():
             self.quirks = quirks
             log.info(f"Requests have been adapted after this reply from {lesson}")
         return answered

@@ -57,7 +57,7 @@ def adapted(quirks: Quirks, complaint: str, has_schema: bool) -> Quirks:
         (r"max_tokens.*max_completion_tokens", {"length": "max_completion_tokens"}),
         (r"\bseed\b", {"seed": False}),
         (r"\btemperature\b", {"temperature": False}),
-        (r"alternat|first message must", {"alternate": True}),
+        (r"alternat|interleave|first message\b.* must", {"alternate": True}),
         (r"system (role|message|prompt)s? (is |are )?not|developer instruction", {"system": False}),
     ]
     if has_schema:

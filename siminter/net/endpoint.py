@@ -318,7 +318,9 @@ class Endpoint:
             raise UnitError(self.owner, fault.reason, message)
         if (failures >= TRIES or tries >= REFUSALS) and (newly or not down):
             raise UnitError(self.owner, fault.reason, f"{message} Tried {tries} times.")
-        if not refused and now - self._noticed >= NOTICE_EVERY:
+        # Refusals are routine, except that a daily quota which refills slowly looks like a hang.
+        routine = refused and "per day" not in fault.message
+        if not routine and now - self._noticed >= NOTICE_EVERY:
             self._noticed = now
             log.info(f"Trying again after a failure of {message}")
 

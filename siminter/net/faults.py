@@ -59,6 +59,7 @@ _SIGNS = [
             r"context[_ ](length|size|window)|prompt is too long|input token count",
         ),
         (Kind.REJECTED, "bad_request", r"must alternate|system role not supported"),
+        (Kind.REJECTED, "truncated", r"model output limit was reached"),
         (Kind.REJECTED, "too_large", r"request too large"),
         (Kind.REJECTED, "filtered", r"content_filter|content_policy|requires moderation"),
     )

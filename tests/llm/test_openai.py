@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from siminter.core.errors import Halt, InputError, UnitError
 from siminter.llm.budget import Budget, BudgetOptions
@@ -13,7 +13,7 @@ from siminter.llm.chat import TRIES, Chat
 from siminter.llm.fake.options import FAULTS
 from siminter.llm.model import Request, assistant, system, user
 from siminter.llm.openai import OpenAIModel, OpenAIOptions
-from siminter.llm.quirks import Quirks
+from siminter.llm.quirks import Quirks, adapted
 
 PRICE = {"input": 1, "output": 4, "cached": 0.5}
 HELLO = Request([user("Hello")], 50, 0.0, 0)
@@ -322,3 +322,41 @@ async def test_a_bound_never_grows_past_what_the_model_takes(provider, model):
     url, bodies = await provider(reply)
     assert await Chat(model(url), "role", 0).text("Hello", max_tokens=3000) == "Brief."
     assert [body["max_tokens"] for body in bodies] == [3000, 6000, 12000, 6000]
+
+
+async def test_one_schema_that_a_server_cannot_take_weakens_no_other(provider, model):
+    class Link(BaseModel):
+        label: str = Field(json_schema_extra={"format": "uri"})
+
+    def reply(body):
+        if "uri" in str(body["response_format"]):
+            return complaint("Invalid schema for response_format 'reply': 'uri' is not a format.")
+        return '{"label": "good"}'
+
+    url, bodies = await provider(reply)
+    chat = Chat(model(url), "role", 0)
+    await chat.json("Where?", Link)
+    await chat.json("Well?", Verdict)
+    asked = [body["response_format"]["type"] for body in bodies]
+    assert asked == ["json_schema", "json_object", "json_schema"]
+
+
+async def test_a_bound_that_reasoning_used_up_is_widened_even_when_said_as_an_error(
+    provider, model
+):
+    said = "Could not finish the message because max_tokens or model output limit was reached."
+    url, _ = await provider(lambda body: "Yes." if body["max_tokens"] > 999 else complaint(said))
+    client = model(url)
+    await client.start()
+    assert await Chat(client, "role", 0).text("Hello", max_tokens=10) == "Yes."
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "It does not support successive user or assistant messages. You should interleave them.",
+        "The first message (except the system message) must be a user message.",
+    ],
+)
+def test_a_complaint_about_the_order_of_roles_is_understood(said):
+    assert adapted(Quirks(), said, has_schema=False) == Quirks(alternate=True)

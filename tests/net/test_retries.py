@@ -84,6 +84,19 @@ def test_a_long_reply_after_many_short_ones_is_not_dropped_and_paid_for_again():
     assert endpoint.state().requests == 31
 
 
+@pytest.mark.parametrize(("limit", "notices"), [("per day (RPD)", 1), ("per min (RPM)", 0)])
+def test_only_the_wait_for_a_daily_quota_is_announced(monkeypatch, limit, notices):
+    replies = iter([(429, {"retry-after": "9"}, f"Limit on requests {limit}".encode())])
+
+    async def server(sent):
+        return next(replies, (200, {}, b""))
+
+    said = []
+    monkeypatch.setattr("siminter.net.endpoint.log.info", said.append)
+    outcomes(Simulated(server))
+    assert len(said) == notices
+
+
 def test_a_daily_quota_halts_at_once():
     async def server(sent):
         return 429, {"retry-after": "7200"}, b""
