@@ -13,9 +13,8 @@ from pydantic import AfterValidator
 from siminter.core.errors import InputError
 
 HIDDEN = "[hidden]"
-_URL_SECRETS = re.compile(
-    r"(?<=://)[^/\s@]+(?=@)|(?<=[?&])[\w-]*(?:key|token|sig)=[^&\s'\"]+", re.I
-)
+# Any parameter may be a secret, as the `code` of an Azure function is.
+_URL_SECRETS = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=[?&])[\w-]+=[^&\s'\"]+")
 _KEY_PARAMETER = re.compile(r"(api[-_]?|subscription-)?key|(access[-_]?)?token", re.I)
 
 

@@ -3,6 +3,7 @@
 import orjson
 
 from siminter.core.errors import InputError
+from siminter.core.hashing import digest
 from siminter.orchestrator.cast import Cast
 from siminter.store.reader import read_meta
 from siminter.store.writer import Writer
@@ -13,11 +14,17 @@ def _current(cast: Cast) -> dict[str, tuple[str, str]]:
     found = {}
     for member in cast.members:
         if address := member.casting.shared.address:
-            found[member.key] = (address, f"'{member.label}'")
+            found[member.key] = (_storable(address), f"'{member.label}'")
         info = cast.infos[member.model.label] if member.model else None
         if member.model and info and info.address and not info.fake:
             found[f"{member.key} model"] = (info.address, f"the model '{member.model.label}'")
     return found
+
+
+def _storable(address: str) -> str:
+    """A query may hold a secret, so only a change of it shows."""
+    page, _, query = address.partition("?")
+    return f"{page} (query {digest(query)[:6]})" if query else page
 
 
 def _stored(writer: Writer) -> dict[str, str]:

@@ -121,8 +121,8 @@ async def test_the_environments_proxy_is_used_and_is_not_shown_the_key(monkeypat
 
 
 def test_secrets_in_an_address_are_hidden():
-    shown = redact("at http://me:pw@host/v1?api-version=1&api_key=abc now")
-    assert shown == "at http://[hidden]@host/v1?api-version=1&[hidden] now"
+    shown = redact("at http://me:pw@host/v1?code=xyz&api_key=abc now")
+    assert shown == "at http://[hidden]@host/v1?[hidden]&[hidden] now"
 
 
 @pytest.mark.parametrize("value", ["sk-ab cd", "sk-ab\ncd", "“sk-abcd”", '"sk-abcd"'])

@@ -210,6 +210,21 @@ def test_a_changed_address_waits_for_the_users_word(tmp_path):
     assert greetings() == {"Greetings from newer."}
 
 
+def test_the_query_of_an_address_is_watched_and_never_stored(tmp_path):
+    class Discreet(Served):
+        async def respond(self, turns):
+            return "Hello."
+
+    def at(query):
+        return small_study(crs={"mine": {"type": Discreet, "url": f"http://127.0.0.1/?{query}"}})
+
+    sweep(at("code=hunter22"), tmp_path)
+    assert b"hunter22" not in (tmp_path / "run.sqlite").read_bytes()
+    with pytest.raises(InputError, match="--same-system") as caught:
+        sweep(at("code=hunter23"), tmp_path)
+    assert "hunter" not in str(caught.value)
+
+
 def test_a_second_writer_is_refused(tmp_path):
     with Writer(tmp_path), pytest.raises(InputError, match="Another process is writing"):
         sweep(small_study(), tmp_path)
