@@ -167,6 +167,11 @@ def _override(settings: dict[str, Any], override: str) -> None:
     settings[last] = value
 
 
+def long_form(spec: object) -> object:
+    """A bare name stands for `{type: name}`."""
+    return {"type": spec} if isinstance(spec, str) else spec
+
+
 def labelled(entries: object) -> dict[str, Any]:
     """`[a, {b: {type: c}}]`, `{b: c}` or `a`, as `{label: {type: ..., options}}`."""
     found: dict[str, Any] = {}
@@ -180,7 +185,7 @@ def labelled(entries: object) -> dict[str, Any]:
         for label, spec in entry.items():
             if label in found:
                 raise ValueError(f"'{label}' is listed twice; give one of them another label")
-            spec = spec or {}
+            spec = {} if spec is None else spec  # `name: false` must not switch it on
             found[label] = {"type": label, **spec} if isinstance(spec, dict) else {"type": spec}
     return found
 

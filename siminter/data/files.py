@@ -82,7 +82,7 @@ class Folder:
         first, *others = self._files.get(name.lower(), [None])
         if first and others and len(Path(str(first)).parts) == len(Path(str(others[0])).parts):
             raise InputError(
-                f"{self.path} holds both {first} and {others[0]}. Point data.path at one data set."
+                f"{self.path} holds both {first} and {others[0]}. Point the study at one data set."
             )
         return first
 
@@ -90,7 +90,7 @@ class Folder:
         if file := self.get(name):
             return file
         raise InputError(
-            f"{self.path} has no {name}. Point data.path at the data set's folder or its zip."
+            f"{self.path} has no {name}. Point the study at the data set's folder or its zip."
         )
 
 

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
+from siminter.core.errors import InputError
 from siminter.core.options import Options, StudyPath
 from siminter.core.registry import Component, component
-from siminter.core.studyfile import StudyFile, labelled, suggest
+from siminter.core.studyfile import Names, StudyFile, labelled, suggest
 from siminter.evaluation.judges import judges_of
 from siminter.evaluation.metric import Metric
 from siminter.store.manifest import Manifest
@@ -15,14 +16,10 @@ from siminter.store.manifest import Manifest
 PRIMARY = ("aspect_entropy", "acceptance_rate")
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
 class Rules(Options):
     """The settings that a report follows. They name no file, so they hold wherever it is built."""
 
-    primary: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)] = PRIMARY
+    primary: Names = Field(PRIMARY, min_length=1)
     """The metrics whose comparisons are one Holm family. All others are exploratory."""
     alpha: float = Field(0.05, gt=0, lt=0.5)
     """The family-wise error rate. Intervals have a level of 1 - alpha."""
@@ -54,6 +51,19 @@ class AnalysisOptions(Rules):
     """ml-latest-small or ml-25m, as a folder or zip, whose mean ratings T2 compares with."""
     embeddings: bool = False
     """Embed the users' turns for T4's embedding diversity."""
+
+    @field_validator("movielens")
+    @classmethod
+    def _is_movielens(cls, path: Path | None) -> Path | None:
+        """It is read when the sweep has ended, which is too late to hear of a wrong folder."""
+        if path:
+            from siminter.data.movielens import open_tables
+
+            try:
+                open_tables(path)
+            except InputError as error:
+                raise ValueError(str(error)) from None
+        return path
 
     def check(self, study: StudyFile, manifest: Manifest) -> None:
         """Refuse, before any call is paid for, an analysis that this run could not give."""

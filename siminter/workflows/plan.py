@@ -7,7 +7,7 @@ from siminter.core.studyfile import StudySource
 from siminter.evaluation.options import AnalysisOptions
 from siminter.llm.budget import BudgetOptions
 from siminter.orchestrator.cast import Cast
-from siminter.orchestrator.plan import Plan
+from siminter.orchestrator.plan import Plan, manifest
 from siminter.orchestrator.rehearsal import Estimate, rehearse
 from siminter.orchestrator.study import load_study
 
@@ -15,7 +15,7 @@ from siminter.orchestrator.study import load_study
 def plan(study: StudySource, *, overrides: Iterable[str] = ()) -> Estimate:
     """Check a study, and estimate its calls, tokens, cost and time."""
     file, settings = load_study(study, overrides)
-    file.validate(AnalysisOptions, settings.analysis, "analysis")
+    analysis = file.validate(AnalysisOptions, settings.analysis, "analysis")
     keyless = {
         label: {name: value for name, value in spec.items() if name != "api_key_env"}
         for label, spec in settings.models.items()
@@ -24,6 +24,8 @@ def plan(study: StudySource, *, overrides: Iterable[str] = ()) -> Estimate:
 
     async def estimate() -> Estimate:
         async with Cast(file, settings) as cast:
-            return await rehearse(Plan(cast))
+            planned = Plan(cast)
+            analysis.check(file, manifest(cast, {}))
+            return await rehearse(planned)
 
     return wait_for(estimate())

@@ -2,8 +2,10 @@ import socket
 
 import pytest
 
+import siminter
 from siminter.core.errors import InputError
 from siminter.core.studyfile import read_study
+from siminter.data.sample import FOLDER
 from siminter.orchestrator.study import load_study
 from siminter.testing import small_study
 from tests.runs import on, sweep
@@ -69,12 +71,19 @@ def test_an_override_changes_one_place_and_keeps_the_defaults_beside_it(tmp_path
         ({"conditions": {"full": {"crs": "populaity"}}}, "Did you mean 'popularity'"),
         ({"repeats": 10**9}, "the limit is 10,000,000"),
         ({"analysis": {"primary": "aceptance_rate"}}, "Did you mean 'acceptance_rate'"),
+        ({"analysis": {"movielens": FOLDER}}, "analysis.movielens: .*bundled has no ratings.csv"),
+        ({"judges": {"aspects": False}}, "aspects: needs a `type`"),
     ],
 )
 def test_a_bad_setting_is_named_with_its_fix_and_no_folder_is_made(tmp_path, settings, said):
     with pytest.raises(InputError, match=said):
         sweep(small_study(**settings), tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_plan_refuses_the_analysis_that_a_run_would():
+    with pytest.raises(InputError, match="Did you mean 'acceptance_rate'"):
+        siminter.plan(small_study(analysis={"primary": "aceptance_rate"}))
 
 
 def test_an_unset_key_or_a_dead_endpoint_stops_the_run_before_any_call(tmp_path, fake):
