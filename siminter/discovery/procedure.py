@@ -77,8 +77,8 @@ class Simulation:
             if len(rows := np.flatnonzero(np.isin(pairs.user, group.users))):
                 users, down = np.unique(pairs.user[rows], return_inverse=True)
                 items, across = np.unique(pairs.item[rows], return_inverse=True)
-                scores = _checked(self.recommender.score(users, items), users, items)
-                predicted[rows] = _defined(scores[down, across]) > 0
+                for scores in self.recommender.sources(users, items):
+                    predicted[rows] |= _defined(_checked(scores, users, items)[down, across]) > 0
         return predicted
 
 

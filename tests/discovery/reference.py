@@ -193,7 +193,8 @@ class Reference:
             held_out = by_user(self.split.held_out, len(self.users))[user]
             exploring, right = self.exploring(user), {True: [], False: []}
             for item, (_, liked) in held_out.items():
-                right[liked].append((self.score(user, item, exploring) > 0) == liked)
+                voted = self.variant in ("cf", "cf_prime", "cft") and self.votes(user, item) > 0
+                right[liked].append((voted or self.score(user, item, exploring) > 0) == liked)
             halves = [share(sum(side), len(side)) for side in right.values()]
             found["held_out_accuracy"] = share(sum(right[True] + right[False]), len(held_out))
             found["held_out_balanced_accuracy"] = sum(halves) / 2

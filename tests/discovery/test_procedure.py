@@ -181,6 +181,20 @@ def test_scores_that_make_no_sense_are_refused(scores, message):
         history(Simulation(Split(population(0), Procedure(), 0), broken, None))
 
 
+def test_a_held_out_item_counts_as_offered_whichever_source_would_offer_it():
+    class Generous(Recommender):
+        def score(self, users, items):
+            return np.zeros(len(items))
+
+        def sources(self, users, items):
+            return [np.ones(len(items)), self.score(users, items)]
+
+    split = Split(population(0), Procedure(days=1, folds=2), 0)
+    history(run := Simulation(split, Generous, None))
+    liked = [split.held_out.liked[split.held_out.user == user].mean() for user in range(8)]
+    assert run.measures()["held_out_accuracy"] == pytest.approx(liked)
+
+
 def test_popularity_offers_what_others_are_known_to_like():
     split = Split(population(5, users=30), Procedure(days=1, per_day=1), 0)
     likes = np.bincount(split.initial.item[split.initial.liked], minlength=24)
