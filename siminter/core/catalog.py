@@ -1,5 +1,6 @@
 """The items that can be recommended, and which of them a text names."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -7,7 +8,7 @@ from siminter.core.history import Item
 from siminter.core.linking import Linker, Span
 from siminter.core.progress import log
 
-__all__ = ["Catalog", "Span"]
+__all__ = ["Catalog", "Span", "percentiles"]
 
 
 class Catalog:
@@ -57,3 +58,12 @@ class Catalog:
         if len(self) > 50_000:
             log.info(f"Indexing {len(self):,} titles.")
         return Linker(self.items, self.other_titles)
+
+
+def percentiles(popularity: Mapping[str, int]) -> dict[str, float]:
+    """By id, the share of the catalog that is less popular than each item; ties count half."""
+    ranks, below = {}, 0
+    for level, count in sorted(Counter(popularity.values()).items()):
+        ranks[level] = (below + count / 2) / len(popularity)
+        below += count
+    return {item: ranks[level] for item, level in popularity.items()}

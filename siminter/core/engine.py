@@ -16,7 +16,7 @@ from pydantic import (
 
 from siminter.core.options import Options, StudyPath
 from siminter.core.registry import missing_extra
-from siminter.core.studyfile import Names, suggest
+from siminter.core.studyfile import Names, long_form, suggest
 
 TYPES = ("local", "ray")
 
@@ -73,13 +73,9 @@ class EngineOptions(Options):
         return self
 
 
-def _long_form(spec: object) -> object:
-    return {"type": spec} if isinstance(spec, str) else spec
-
-
 Engine = Annotated[
     EngineOptions,
-    BeforeValidator(_long_form, json_schema_input_type=Literal["local", "ray"] | EngineOptions),
+    BeforeValidator(long_form, json_schema_input_type=Literal["local", "ray"] | EngineOptions),
 ]
 
 

@@ -11,6 +11,7 @@ from typing import get_args
 import numpy as np
 from pydantic import Field, NonNegativeInt, field_validator
 
+from siminter.core.catalog import percentiles
 from siminter.core.hashing import seed_from
 from siminter.core.history import Dialogue, History, Item, Profile, ReferenceStyle, Statistics
 from siminter.core.linking import people_of
@@ -106,7 +107,7 @@ class Profiler:
             exploration_ratio=_mean(
                 [not r.seen for r in accepted if r.suggested and r.seen is not None]
             ),
-            popularity_score=_mean([self._percentiles[self.catalog.index[id]] for id in liked]),
+            popularity_score=_mean([self._percentiles[id] for id in liked]),
             words_per_turn=_mean([len(text.split()) for text in said]),
         )
 
@@ -142,12 +143,8 @@ class Profiler:
         return best if counts[best] else None
 
     @cached_property
-    def _percentiles(self) -> list[float]:
-        """The share of the catalog that is less popular than each item; ties count half."""
-        popularity = np.array([item.popularity for item in self.catalog])
-        ranked = np.sort(popularity)
-        ranks = ranked.searchsorted(popularity, "left") + ranked.searchsorted(popularity, "right")
-        return list((ranks / (2 * len(ranked))).tolist())
+    def _percentiles(self) -> dict[str, float]:
+        return percentiles({item.id: item.popularity for item in self.catalog})
 
     @cached_property
     def _genre_words(self) -> set[str]:

@@ -12,7 +12,7 @@ from siminter.core.errors import InputError
 from siminter.core.hashing import seed_from
 from siminter.core.history import Item
 from siminter.core.options import Options, StudyPath
-from siminter.core.studyfile import Names
+from siminter.core.studyfile import Names, long_form
 from siminter.data.dataset import Dataset
 from siminter.data.ratings import LIKED
 from siminter.data.table import Table
@@ -122,10 +122,6 @@ def _typicality(people: Population, usable: Mask) -> Positions:
     return np.bincount(group[usable], minlength=len(group))[group]
 
 
-def _named(value: object) -> object:
-    return {"type": value} if isinstance(value, str) else value
-
-
 class Procedure(Options):
     """The settings of a simulation that are the same for every recommender."""
 
@@ -136,7 +132,7 @@ class Procedure(Options):
     """Users join at an even rate over this many days."""
     candidates: Literal["all", "rated"] = "all"
     """With `rated`, only items that the user rated are offered, as in a complete questionnaire."""
-    initial: Annotated[Initial, BeforeValidator(_named)] = Initial()
+    initial: Annotated[Initial, BeforeValidator(long_form)] = Initial()
     folds: int | None = Field(None, ge=2, le=100)
     """Cross-validate: one simulation for each fold, with that part of every real profile hidden."""
     attributes: Names | None = Field(None, min_length=1)

@@ -1,11 +1,11 @@
 """What metrics need besides conversations, read from the run folder when first asked for."""
 
-from collections import Counter
 from functools import cached_property
 from typing import Any
 
 import orjson
 
+from siminter.core.catalog import percentiles
 from siminter.core.hashing import digest
 from siminter.core.records import Record
 from siminter.evaluation.interviews import Interviews, read_interviews
@@ -60,12 +60,7 @@ class Context:
 
     @cached_property
     def percentiles(self) -> dict[str, float]:
-        """The share of the catalog that is less popular than each item, with ties counted half."""
-        ranks, below = {}, 0
-        for level, count in sorted(Counter(self.popularity.values()).items()):
-            ranks[level] = (below + count / 2) / len(self.popularity)
-            below += count
-        return {item: ranks[level] for item, level in self.popularity.items()}
+        return percentiles(self.popularity)
 
     @cached_property
     def decided_by_code(self) -> set[str]:

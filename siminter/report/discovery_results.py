@@ -150,6 +150,4 @@ class Scores:
         return [test for test, a, b in pairs if "forgetting" in a.options and rest(a) == rest(b)]
 
     def sides(self, test: Comparison) -> tuple[Arm, Arm]:
-        if test.between == "crs":
-            return self.arms[test.within, test.a], self.arms[test.within, test.b]
-        return self.arms[test.a, test.within], self.arms[test.b, test.within]
+        return self.arms[test.cell(test.a)], self.arms[test.cell(test.b)]
