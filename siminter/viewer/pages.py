@@ -132,11 +132,15 @@ def conversation_page(run: Run, params: Params) -> Page:
         return {
             "unit": unit,
             "siblings": {name: len(units) for name, units in siblings.items()},
-            "judges": {label: built_in(judge) for label, judge in judges.items()},
             "items": items,
             "conversations": [
                 {
                     **talk.model_dump(exclude={"turns"}),
+                    "judges": {
+                        label: built_in(judge)
+                        for label, judge in judges.items()
+                        if talk.condition not in judge.absent
+                    },
                     "turns": mark_turns(talk.turns, items, conversation_marks(talk, judges, items)),
                 }
                 for talk in talks

@@ -8,6 +8,7 @@ from siminter.core.verdicts import Acceptance
 from siminter.store.journal import Journal, Usage
 from siminter.store.progress import read_progress
 from siminter.viewer.overview import overview, status
+from siminter.viewer.pages import conversation_page
 from tests.viewer.script import TIMEOUT, Manners, Script, role
 
 ANN, BOB = "ann/full/chat/mood", "bob/full/chat/mood"
@@ -78,6 +79,14 @@ def test_a_condition_that_the_judge_skips_has_the_success_rate_of_its_stances(sc
         stance(script, unit, accepted)
         script.end(unit)
     assert results(watched) == {"Success": (0.5, 2)}
+
+
+def test_a_conversation_does_not_wait_for_a_judge_that_skips_its_condition(script, watched):
+    skipping = role("acceptance", Acceptance).model_copy(update={"absent": ("plain",)})
+    rejudged(script, watched, acceptance=skipping)
+    page = next(conversation_page(watched.current(), {"id": ANN, "across": "condition"}))
+    judges = {talk["condition"]: talk["judges"] for talk in page["conversations"]}
+    assert judges == {"full": {"acceptance": "Acceptance"}, "plain": {}}
 
 
 def test_success_is_by_the_judge_whom_the_report_follows(script, watched):

@@ -11,7 +11,7 @@ const ENDINGS = {
 };
 
 export const conversation = (params) => (data, status) => {
-  const { unit, siblings, conversations, items, judges } = data;
+  const { unit, siblings, conversations, items } = data;
   const across = Object.hasOwn(siblings, params.across) ? params.across : undefined;
   const tab = (label, value, shortcut) =>
     button(
@@ -48,7 +48,7 @@ export const conversation = (params) => (data, status) => {
         h("a", { href: href("conversation", { id: talk.id }) }, talk[across]),
         state(talk, status),
         transcript(talk),
-        h("div.foot", verdicts(talk, judges)),
+        h("div.foot", verdicts(talk)),
       );
     return [title, h("div.compare", conversations.map(column))];
   }
@@ -59,7 +59,7 @@ export const conversation = (params) => (data, status) => {
     h(
       "div.split",
       card("Conversation", state(talk, status), transcript(talk, target)),
-      h("div.stack", card("Judges", "", verdicts(talk, judges)), callsCard(data.calls, unit.id)),
+      h("div.stack", card("Judges", "", verdicts(talk)), callsCard(data.calls, unit.id)),
     ),
   ];
 };
@@ -76,15 +76,15 @@ function ending({ status, failure: failed, end_reason: reason, restarts, turns }
   return h("p.ending", why, restarts > 0 && `, after ${plural(restarts, "restart")}`);
 }
 
-function verdicts(talk, judges) {
+function verdicts(talk) {
   if (talk.status !== "completed") return empty("Judges read completed conversations.");
   // An observer is listed only if it failed; its notes stand under the turns.
-  const labels = Object.keys({ ...judges, ...talk.judge_failures });
-  if (!labels.length) return empty("This study has no judges.");
+  const labels = Object.keys({ ...talk.judges, ...talk.judge_failures });
+  if (!labels.length) return empty("No judge reads this condition.");
   const verdict = (label) => {
     if (talk.judge_failures[label]) return failure(talk.judge_failures[label]);
     if (!talk.verdicts[label]) return h("span.soft", "not read yet");
-    return (SUMMARIES.get(judges[label]) ?? generic)(talk.verdicts[label]);
+    return (SUMMARIES.get(talk.judges[label]) ?? generic)(talk.verdicts[label]);
   };
   return facts(labels.map((label) => [words(label), verdict(label)]));
 }
