@@ -37,6 +37,7 @@ def train(
     trained another way is overwritten only with `replace`, and only when the new one is done.
     """
     file, settings = load_study(study, overrides)
+    crs = [crs] if isinstance(crs, str) else crs
     for label in set(crs) - set(settings.crs):
         raise file.error("crs", f"there is no '{label}'. {suggest(label, settings.crs)}")
     jobs: dict[str, tuple[Component[Neural], Checkpoint]] = {}

@@ -67,6 +67,31 @@ def means(outcome, metric="precision"):
     return {(c["condition"], c["crs"]): c["mean"] for c in cells if c["metric"] == metric}
 
 
+def test_a_users_own_tables_give_the_precision_of_their_own_ratings(tmp_path, undrawn):
+    grades = {"007": "55511", "Zoë": "54321"}
+    lines = [f"{who};0{n};{g},0" for who, own in grades.items() for n, g in enumerate(own)]
+    (tmp_path / "r.csv").write_text("\n".join(["User;Item;Rating", *lines]), encoding="utf-8")
+    lines = [f"0{n},Book {n},{'poetry' if n % 2 else 'crime'}" for n in range(10)]
+    (tmp_path / "i.csv").write_text("\n".join(["item,title,genres", *lines]), encoding="utf-8")
+    files = {"ratings": tmp_path / "r.csv", "items": tmp_path / "i.csv"}
+    outcome, _ = run(
+        tmp_path / "run",
+        data={"type": "tables", "scale": [1, 5], **files},
+        recommenders=["random", "cft"],
+        initial="empty",
+        grid={},
+        users={"min_ratings": 4},
+    )
+    # In six days `random` has offered all ten books, of which each user rated five.
+    found = {
+        row["user"]: [float(row[name]) for name in ("precision", "unrated_share", "recall")]
+        for row in rows(outcome, "users.csv")
+        if row["crs"] == "random"
+    }
+    assert found == {"007": [0.6, 0.5, 1], "Zoë": [0.4, 0.5, 1]}
+    assert outcome.complete and means(outcome)["discovery", "random"] == 0.5
+
+
 def test_the_sample_study_reports_the_grid_the_curves_forgetting_and_tests(tmp_path):
     study = read_yaml(ROOT / "configs/discover-sample.yaml")
     outcome, _ = run(tmp_path, **study | {"seeds": [1]})
