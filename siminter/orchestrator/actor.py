@@ -20,24 +20,24 @@ A = TypeVar("A")
 class Actor(Generic[T]):
     """Whatever its role raises reaches the scene as Halt or UnitError."""
 
-    __slots__ = ("_mailbox", "_plugin", "_task", "label", "role")
+    __slots__ = ("_mailbox", "_task", "label", "plugin", "role")
 
     def __init__(self, member: Member[Role[T]], seat: Seat) -> None:
-        self.label, self._plugin = member.label, member.component.plugin
+        self.label, self.plugin = member.label, member.component.plugin
         try:
             self.role = member.cls(seat)
         except Exception as error:
             raise self._blame(error) from error
         self._mailbox: asyncio.Queue[tuple[Sequence[Turn], asyncio.Future[T]]] = asyncio.Queue()
         self._task = asyncio.create_task(self._serve())
-        if self._plugin:
+        if self.plugin:
             PATIENCE[self._task] = member.options.timeout
             self._task.add_done_callback(PATIENCE.pop)
 
     def ask(self, turns: Sequence[Turn]) -> asyncio.Future[T]:
         answer: asyncio.Future[T] = self._task.get_loop().create_future()
         self._mailbox.put_nowait((tuple(turns), answer))
-        return asyncio.ensure_future(self._watch(answer)) if self._plugin else answer
+        return asyncio.ensure_future(self._watch(answer)) if self.plugin else answer
 
     async def perform(self, task: Awaitable[A]) -> A:
         """Work of its role's other than `respond`, blamed in the same way."""
@@ -46,12 +46,21 @@ class Actor(Generic[T]):
         except Exception as error:
             raise self._blame(error) from error
 
+    async def leave(self) -> None:
+        """Tell a CRS that its conversation is over."""
+
+        async def leaving(crs: Any) -> None:
+            async with asyncio.timeout(crs.options.timeout if self.plugin else None):
+                await crs.leave()
+
+        await self.perform(leaving(self.role))
+
     def dismiss(self) -> None:
         self._task.cancel()
 
     async def _serve(self) -> None:
         respond: Any = self.role.respond
-        if self._plugin and not inspect.iscoroutinefunction(respond):
+        if self.plugin and not inspect.iscoroutinefunction(respond):
             respond = self._respond_in_thread
         while True:
             turns, answer = await self._mailbox.get()
@@ -103,4 +112,4 @@ class Actor(Generic[T]):
 
     def fault(self, reason: str, what: str) -> UnitError:
         message = f"'{self.label}' {what}".encode(errors="replace").decode()
-        return UnitError("plugin" if self._plugin else "siminter", reason, message)
+        return UnitError("plugin" if self.plugin else "siminter", reason, message)

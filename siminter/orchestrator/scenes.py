@@ -1,15 +1,16 @@
 """The paper's protocols. Each seat gets only what it may know."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 from uuid import uuid4
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from siminter.agents.auditor import guidance
 from siminter.agents.probe import appraise
-from siminter.agents.seats import CRS as Recommender
 from siminter.agents.seats import Observer
+from siminter.core.errors import UnitError
 from siminter.core.hashing import fold_of
 from siminter.core.history import History, Profile
 from siminter.core.interview import Attempt, Audit, Interview, Traits
@@ -68,7 +69,7 @@ async def converse(
     enders = () if offers else cast.attending(cast.enders, job.condition)
     observers = [stage.seat(member, max_turns=cap) for member in enders]
     voices = [(crs, CRS, False), *((one, one.label, True) for one in speakers), (user, USER, False)]
-    try:
+    async with _attending(crs):
         await stage.hear(user, USER)
         for _ in range(cap):
             ended = [name for one, name, quiet in voices if await stage.hear(one, name, quiet)]
@@ -79,9 +80,17 @@ async def converse(
             if ended:
                 return ended[0]
         return "max_turns"
-    finally:
-        assert isinstance(crs.role, Recommender)
-        await crs.role.leave()
+
+
+@asynccontextmanager
+async def _attending(crs: Actor[Any]) -> AsyncIterator[None]:
+    try:
+        yield
+    except BaseException:
+        with suppress(UnitError):  # what ended the conversation is what counts
+            await crs.leave()
+        raise
+    await crs.leave()
 
 
 async def probe(stage: Stage, cast: Cast, job: Job, person: Person, offers: tuple[str, ...]) -> str:
@@ -131,9 +140,12 @@ async def typed_answer(actor: Actor[Any], turns: Sequence[Turn], record: type[Ba
 
 def _checked(actor: Actor[Any], answer: object, record: type[BaseModel]) -> BaseModel:
     try:
-        return record.model_validate(answer)
-    except ValidationError as error:
+        checked = record.model_validate(answer)
+        if actor.plugin:
+            checked.model_dump_json()  # else the store would be the first to find that it cannot
+    except Exception as error:  # a plug-in's record may have validators of its own
         raise actor.fault("bad_reply", f"should return a {record.__name__}: {error}") from None
+    return checked
 
 
 async def _note(observer: Actor[Any], turns: Sequence[Turn]) -> Note | None:

@@ -1,11 +1,14 @@
 import asyncio
 import threading
 import time
+from typing import Any
 
 import pytest
+from pydantic import BaseModel
 
 import siminter
 from siminter import Audit, Flag, Note, Reply, Traits
+from siminter.core.errors import UnitError
 from siminter.store.reader import Reader
 from siminter.testing import small_study
 from tests.runs import calls, conversations, sweep
@@ -141,6 +144,42 @@ def test_a_plug_ins_fault_fails_its_own_conversation_alone(tmp_path, fault, reas
     assert said in cause["example"]
     assert "actor.py" not in cause["example"]
     assert {one.status for one in conversations(tmp_path)} == {"completed", "failed"}
+
+
+@pytest.mark.parametrize(
+    ("hangs", "error", "cause"),
+    [
+        (False, None, ("plugin", "exception")),
+        (True, None, ("plugin", "exception")),
+        (False, UnitError("crs", "error_page", "HTTP 500", final=True), ("crs", "error_page")),
+    ],
+)
+def test_a_fault_on_leaving_stops_no_sweep_and_hides_no_earlier_one(tmp_path, hangs, error, cause):
+    class Untidy(siminter.CRS):
+        async def respond(self, turns):
+            if error:
+                raise error
+            return "Try Alien (1979)."
+
+        async def leave(self):
+            await asyncio.sleep(1000 * hangs)
+            raise KeyError("no such session")
+
+    study = small_study(crs={"mine": {"type": Untidy, "timeout": 0.3}})
+    (found,) = sweep(study, tmp_path).progress["failures"]
+    assert (found["owner"], found["reason"], found["count"]) == (*cause, 4)
+
+
+def test_a_verdict_that_cannot_be_stored_is_that_judges_failure(tmp_path):
+    class Opaque(siminter.Judge):
+        class Verdict(BaseModel):
+            details: Any
+
+        async def respond(self, turns):
+            return self.Verdict(details=object())
+
+    (cause,) = sweep(small_study(judges={"mine": Opaque}), tmp_path).progress["failures"]
+    assert (cause["what"], cause["reason"], cause["count"]) == ("mine", "bad_reply", 4)
 
 
 def test_a_role_that_is_not_async_runs_beside_the_sweep(tmp_path):
