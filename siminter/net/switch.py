@@ -52,4 +52,4 @@ class Traffic(Switch):
         now = time.monotonic()
         turn = max(now, self._turns.get(name, 0.0))
         self._turns[name] = turn + 60 / rpm
-        await asyncio.sleep(turn - now)
+        await self.sleep(turn - now)

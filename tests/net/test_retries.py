@@ -160,3 +160,13 @@ def test_errors_are_classed_by_body_as_well_as_status(status, body, kind, reason
 )
 def test_retry_after_is_read_in_every_form(headers, seconds):
     assert retry_after(headers) == seconds
+
+
+def test_a_stop_wakes_those_who_wait_for_a_turn_at_something_that_is_no_endpoint():
+    async def run():
+        traffic = Traffic()
+        asyncio.get_running_loop().call_later(1, traffic.stop, "Interrupted.")
+        turns = (traffic.pace("it", rpm=1) for _ in range(3))
+        return await asyncio.gather(*turns, return_exceptions=True)
+
+    assert [type(result) for result in virtually(run())] == [type(None), Halt, Halt]
