@@ -2,13 +2,13 @@
 
 import asyncio
 import math
-from collections import deque
 
 from pydantic import PositiveFloat, PositiveInt
 
 from siminter.core.errors import Halt
 from siminter.core.options import Options
 from siminter.net.switch import Traffic
+from siminter.net.waiting import Waiting
 
 
 class BudgetOptions(Options):
@@ -30,7 +30,7 @@ class Budget(Traffic):
         self.usd = 0.0  # spent; a resumed run starts from what its folder has cost
         self.tokens = 0
         self._held_usd, self._held_tokens, self._holders = 0.0, 0, 0
-        self._queue: deque[tuple[asyncio.Future[None], int, float]] = deque()
+        self._queue: Waiting[tuple[asyncio.Future[None], int, float]] = Waiting()
         self.listeners.add(lambda reason: self._drain())
         self.configure(limits or BudgetOptions())
 
@@ -46,7 +46,7 @@ class Budget(Traffic):
         if not self._queue and self._hold(tokens, usd):
             return
         turn = asyncio.get_running_loop().create_future()
-        self._queue.append((turn, tokens, usd))
+        self._queue.join((turn, tokens, usd))
         self._drain()
         try:
             await turn
@@ -77,7 +77,7 @@ class Budget(Traffic):
 
     def _drain(self) -> None:
         while self._queue:
-            turn, tokens, usd = self._queue[0]
+            turn, tokens, usd = self._queue.first()
             if turn.done():
                 pass
             elif self.stopped:
@@ -88,7 +88,7 @@ class Budget(Traffic):
                 if not self._holders:
                     self.stop(self._spent(tokens))
                 return
-            self._queue.popleft()
+            self._queue.pop()
 
     def _spent(self, tokens: int) -> str:
         if self.tokens + tokens > self._most_tokens:

@@ -1,4 +1,4 @@
-"""One fair queue in front of an endpoint: requests and tokens a minute, and calls in flight."""
+"""One queue in front of an endpoint: requests and tokens a minute, and calls in flight."""
 
 import asyncio
 import math
@@ -11,6 +11,7 @@ from siminter.core.errors import Halt
 from siminter.net.faults import seconds_in
 from siminter.net.learner import RAMP, Learner, Ticket
 from siminter.net.switch import Switch
+from siminter.net.waiting import Waiting
 
 HEADROOM = 0.98  # of a known limit, since requests never arrive as evenly as they leave
 LATENESS = 0.012  # seconds of a late timer that are made up for
@@ -74,7 +75,7 @@ class Rate:
 
 
 class Limiter(Switch):
-    """First come, first served, except that a request sent again keeps its place at the front."""
+    """Requests go in the plan's order, whatever their size. One sent again goes to the front."""
 
     def __init__(self, timeout: float, window: float = 32) -> None:
         super().__init__()
@@ -84,7 +85,7 @@ class Limiter(Switch):
         self.window = window  # requests in flight that the server can answer in time
         self.in_flight = 0
         self._left = math.inf  # requests that the server last said it had room for
-        self._queue: deque[tuple[asyncio.Future[Ticket], float]] = deque()
+        self._queue: Waiting[tuple[asyncio.Future[Ticket], float]] = Waiting()
         self._timer: asyncio.TimerHandle | None = None
         self._free = 0.0  # when the learnt pace lets the next request go
         self._paced = False  # whether that pace is holding the queue back
@@ -114,7 +115,7 @@ class Limiter(Switch):
         if not self._queue and self._has_room() and self._opens() <= (now := loop.time()):
             return self._take(now, tokens)
         turn: asyncio.Future[Ticket] = loop.create_future()
-        (self._queue.appendleft if again else self._queue.append)((turn, tokens))
+        self._queue.join((turn, tokens), at_front=again)
         if self._timer is None:
             self._drain()
         try:
@@ -233,17 +234,18 @@ class Limiter(Switch):
             self._timer = None
         now = loop.time()
         while queue and self._has_room():
-            if not queue[0][0].done():
+            turn, tokens = queue.first()
+            if not turn.done():
                 if (opens := self._opens()) > now:
                     self._paced = opens == self._free
                     self._timer = loop.call_later(max(opens - now, 0.001), self._drain)
                     return
-                queue[0][0].set_result(self._take(now, queue[0][1]))
-            queue.popleft()
+                turn.set_result(self._take(now, tokens))
+            queue.pop()
         self._paced = False
 
     def _dismiss(self, reason: str) -> None:
         while self._queue:
-            turn, _ = self._queue.popleft()
+            turn, _ = self._queue.pop()
             if not turn.done():
                 turn.set_exception(Halt(reason))

@@ -9,6 +9,7 @@ from siminter.core.history import Profile
 from siminter.core.interview import Attempt, Interview, Traits
 from siminter.core.records import Failure
 from siminter.crs_adapters.scripted import Scripted
+from siminter.net.waiting import PLACE
 from siminter.orchestrator import scenes
 from siminter.orchestrator.cast import Cast
 from siminter.orchestrator.people import Evidence, Person
@@ -30,6 +31,7 @@ class Director:
     async def conversation(self, job: Job) -> None:
         """Hold the conversation if need be, then judge it. Halt leaves it for a resume."""
         cast, writer = self.cast, self.writer
+        PLACE.set(job.position)
         person = None
         if job.user in self.profiles:  # else the dialogue was held elsewhere
             split = job.repeat if issubclass(cast.crs[job.crs].cls, Scripted) else None

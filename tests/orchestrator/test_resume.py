@@ -94,6 +94,16 @@ def test_a_budget_stops_the_run_and_a_larger_one_finishes_it_with_no_call_repeat
     assert untimed(tmp_path / "halves") == untimed(tmp_path / "whole")
 
 
+def test_half_the_budget_buys_the_first_conversations_whole_and_not_half_of_each(tmp_path, fake):
+    study = on(fake, **PAPER | {"conditions": ["statistical_only"]}, repeats=10)
+    study["models"]["default"]["concurrency"] = 1
+    tokens = sweep(study, tmp_path / "whole").progress["tokens"]
+    sweep(study | {"budget": {"tokens": tokens // 2}}, tmp_path / "half")
+    judged = [len(one.verdicts) == 2 for one in conversations(tmp_path / "half")]
+    assert sum(judged) >= len(judged) / 3
+    assert all(judged[: len(judged) // 4])
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 def test_a_run_that_is_killed_and_interrupted_ends_as_an_unbroken_one(tmp_path, fake):
     study = write(tmp_path, on(fake, **PAPER, concurrency=2, repeats=2))

@@ -14,6 +14,7 @@ from siminter.llm.budget import Budget, BudgetOptions
 from siminter.net.endpoint import Endpoint
 from siminter.net.learner import Ticket
 from siminter.net.limiter import Limiter
+from siminter.net.waiting import PLACE
 from siminter.orchestrator.ray.line import Line
 
 
@@ -26,7 +27,8 @@ class Account:
         self._tickets: dict[tuple[int, int], Ticket] = {}
         self._holds: Counter[tuple[int, float]] = Counter()
 
-    async def admit(self, at: int, tokens: float, again: bool) -> int:
+    async def admit(self, at: int, tokens: float, again: bool, place: int) -> int:
+        PLACE.set(place)
         ticket = await self._endpoints[at].limiter.admit(tokens, again)
         self._tickets[at, ticket.number] = ticket
         return ticket.number
@@ -41,7 +43,8 @@ class Account:
         del self._tickets[at, number]
         self._endpoints[at].limiter.release()
 
-    async def reserve(self, tokens: int, usd: float) -> None:
+    async def reserve(self, tokens: int, usd: float, place: int) -> None:
+        PLACE.set(place)
         await self._budget.reserve(tokens, usd)
         self._holds[tokens, usd] += 1
 
@@ -80,7 +83,7 @@ class RemoteBudget(Budget):
         self.check()
         if self._limited:
             unused = partial(self.settle, tokens, usd, 0, 0.0)
-            await self._line.borrow(lambda _: unused(), "reserve", tokens, usd)
+            await self._line.borrow(lambda _: unused(), "reserve", tokens, usd, PLACE.get())
 
     def settle(self, held_tokens: int, held_usd: float, tokens: int, usd: float) -> None:
         if self._limited:
@@ -102,7 +105,9 @@ class RemoteLimiter(Limiter):
 
     async def admit(self, tokens: float, again: bool = False) -> Ticket:
         self.check()
-        number = await self._line.borrow(self._release, "admit", self._at, tokens, again)
+        number = await self._line.borrow(
+            self._release, "admit", self._at, tokens, again, PLACE.get()
+        )
         self._numbers[asyncio.current_task()] = number
         return Ticket(number, 0.0, tokens, 0.0, 0)
 
