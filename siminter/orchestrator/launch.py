@@ -16,7 +16,7 @@ from siminter.orchestrator.stalls import breaking_stalls
 from siminter.orchestrator.sweep import Sweep, patient_collector
 from siminter.store.hooks import Hooks
 from siminter.store.manifest import Pulse
-from siminter.store.progress import spending
+from siminter.store.progress import known_cost, spending
 from siminter.store.queue import Queue, has_answered
 from siminter.store.writer import COMMIT_SECONDS, Writer
 
@@ -59,7 +59,9 @@ class Launch:
 
     async def _start(self) -> None:
         cast, db = self.cast, self.writer.db
-        cast.budget.tokens, cast.budget.usd = spending(db)
+        cast.budget.tokens, usd = spending(db)
+        if cast.budget.limits.usd:
+            cast.budget.usd = known_cost(db) if usd is None else usd
         members = tuple(map(cast.members.index, self._needed()))
         answered = frozenset(label for label in cast.crs if has_answered(db, label))
         halted = await self._engine.start(Needs(self._total, members, answered))

@@ -43,11 +43,16 @@ class Progress(TypedDict):
     seconds_left: float | None
 
 
-def spending(db: sqlite3.Connection) -> tuple[int, float]:
-    """All the tokens, and all the dollars that are known, over every launch."""
-    query = "SELECT total(prompt_tokens + completion_tokens), total(cost) FROM usage"
-    tokens, usd = db.execute(query).fetchone()
-    return int(tokens), usd
+def spending(db: sqlite3.Connection) -> tuple[int, float | None]:
+    """All the tokens and dollars, over every launch. No dollars if any price was unknown."""
+    query = "SELECT total(prompt_tokens + completion_tokens), total(cost), total(cost IS NULL)"
+    tokens, usd, unpriced = db.execute(f"{query} FROM usage").fetchone()
+    return int(tokens), None if unpriced else usd
+
+
+def known_cost(db: sqlite3.Connection) -> float:
+    """The dollars of the calls that had a price. It reads the whole journal."""
+    return float(db.execute("SELECT total(cost) FROM calls").fetchone()[0])
 
 
 def _counts(statuses: Counter[str]) -> Counts:
@@ -118,7 +123,6 @@ def read_progress(db: sqlite3.Connection) -> Progress:
     )
     unfinished = total["pending"] or given + failed < due or not total["planned"]
     tokens, usd = spending(db)
-    unpriced = db.execute("SELECT 1 FROM usage WHERE cost IS NULL").fetchone()
     return Progress(
         state="running" if live else "stopped" if unfinished else "finished",
         reasons=pulse.get("reasons", []),
@@ -131,6 +135,6 @@ def read_progress(db: sqlite3.Connection) -> Progress:
         ],
         failures=failures,
         tokens=tokens,
-        usd=None if unpriced else usd,
+        usd=usd,
         seconds_left=pulse["seconds_left"] if live else None,
     )

@@ -94,6 +94,16 @@ def test_a_budget_stops_the_run_and_a_larger_one_finishes_it_with_no_call_repeat
     assert untimed(tmp_path / "halves") == untimed(tmp_path / "whole")
 
 
+def test_a_budget_holds_over_launches_in_a_folder_that_began_with_no_price(tmp_path, fake):
+    sweep(on(fake, crs={"chat": "llm"}), tmp_path)
+    priced = {"price": {"input": 1, "output": 1}}
+    for _ in range(3):
+        sweep(
+            on(fake, crs={"chat": "llm"}, repeats=9, model=priced, budget={"usd": 0.01}), tmp_path
+        )
+    assert 0 < sum(call.usage.cost or 0 for call in calls(tmp_path)) <= 0.01
+
+
 def test_half_the_budget_buys_the_first_conversations_whole_and_not_half_of_each(tmp_path, fake):
     study = on(fake, **PAPER | {"conditions": ["statistical_only"]}, repeats=10)
     study["models"]["default"]["concurrency"] = 1
