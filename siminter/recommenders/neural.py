@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import torch
 from pydantic import Field, PositiveInt
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from siminter.core.catalog import Catalog
@@ -89,7 +89,7 @@ class Neural(Ranker):
         return figures
 
     def save(self, file: Path) -> None:
-        save_file(self.network.state_dict(), file)
+        file.write_bytes(save(self.network.state_dict()))
 
     def load(self, file: Path) -> None:
         self.network.load_state_dict(load_file(file))

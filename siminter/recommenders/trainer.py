@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, NonNegativeFloat, PositiveFloat, Positive
 from rich.console import Console
 from rich.progress import Progress
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from siminter.core.errors import InputError
@@ -138,7 +138,7 @@ class Trainer:
         parts = [("now", self.network.state_dict()), ("best", self._best), *self._moments.items()]
         tensors = {f"{part}/{k}": v for part, held in parts for k, v in held.items()}
         partial = self.file.with_suffix(".partial")
-        save_file(tensors, partial, {"position": self.at.model_dump_json()})
+        partial.write_bytes(save(tensors, {"position": self.at.model_dump_json()}))
         partial.replace(self.file)
         self._saved = time.monotonic()
 

@@ -21,7 +21,8 @@ from siminter.recommenders.prompt_encoder import PromptEncoder
 from siminter.recommenders.trainer import Schedule, Stage, chunks
 
 SLOT = "@"  # where an item goes in a template; one token for GPT-2
-_CHOICES, _TEMPERATURE = 10, 0.7  # of sampling; greedy replies are all the same sentence
+_CHOICES, _TEMPERATURE = 10, 0.7  # of sampling, which keeps replies from repeating
+_SHORTEST = 3  # tokens; people often sent a bare title
 _BATCH = 32  # prefixes take megabytes for each dialogue
 Tokens = Annotated[int, Field(ge=1, le=400)]
 
@@ -107,6 +108,8 @@ class UniCRS(Neural):
         going = list(range(len(batch)))
         while going and len(replies[going[0]]) < self.options.reply_tokens:
             logits = self.language.head(reading.read(rows)[:, -1])
+            if len(replies[going[0]]) < _SHORTEST:
+                logits[:, self.language.end] = -torch.inf
             for at, row in enumerate(going):
                 if not self._slots.isdisjoint(replies[row]):
                     logits[at, list(self._slots)] = -torch.inf
@@ -172,7 +175,7 @@ class UniCRS(Neural):
 
 def _whole(text: str, ended: bool) -> str:
     """A reply with no broken-off sentence and exactly one slot."""
-    text = " ".join(text.split())
+    text = re.sub(r" (?=[.,!?])", "", " ".join(text.split()))
     if not ended:
         text = re.sub(r"[^.!?]*$", "", text)
     before, slot, after = text.partition(SLOT)

@@ -61,7 +61,7 @@ def test_unicrs_writes_the_replies_that_it_was_taught_whatever_the_batch(unicrs)
 @pytest.mark.parametrize(
     ("written", "ended", "whole"),
     [
-        ("Have you\nseen @", True, "Have you seen @"),
+        ("Have you\nseen @ ?", True, "Have you seen @?"),
         ("Try @! It is a very very", False, "Try @!"),
         ("Hello.", True, "Hello. How about @?"),
         ("and so @ and so", False, "How about @?"),
