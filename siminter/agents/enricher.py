@@ -53,7 +53,7 @@ class Enricher(Role[Traits]):
         read: list[tuple[Attribute, str, Answer]] = [
             (ASPECTS[found.label], found.name.casefold(), found)
             for found in aspects
-            if found.label != NONE and found.name.casefold() not in ("", *self.domain.generic_words)
+            if found.label != NONE and found.name
         ]
         read += [
             (attribute, found.label, found)

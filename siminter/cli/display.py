@@ -98,11 +98,11 @@ class Display:
         return None
 
 
-def conclude(outcome: Outcome) -> None:
-    """Print the result, and exit with 1 unless the run is complete."""
+def conclude(outcome: Outcome, succeeded: bool | None = None) -> None:
+    """Print the result, and exit with 1 unless it `succeeded`: by default, if it is complete."""
     from siminter.cli.summary import show
 
     print(f"\n{describe(outcome.progress)}\n")
     show(outcome.report)
-    if not outcome.complete:
+    if not (outcome.complete or succeeded):
         raise typer.Exit(1)

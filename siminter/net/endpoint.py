@@ -193,16 +193,16 @@ class Endpoint:
         read: Callable[[Response], T],
         tokens: float,
         stretch: float,
-        failures: int | None = None,
+        timeouts: int | None = None,  # of this request so far; None on its first try
     ) -> T:
         limiter, watchdog, is_model = self.limiter, self._watchdog, self.owner == "model"
         if self._session is None:
             self._open()
-        ticket = await limiter.admit(tokens, again=failures is not None)
+        ticket = await limiter.admit(tokens, again=timeouts is not None)
         self._requests += 1
         try:
             async with asyncio.timeout(None) as deadline:
-                watchdog.watch(deadline, 3 ** (failures or 0) if is_model else math.inf, stretch)
+                watchdog.watch(deadline, 3 ** (timeouts or 0) if is_model else math.inf, stretch)
                 response = await self._send(method, url, sent)
             if response.status >= 300:
                 raise classify(response.status, response.headers, response.body, is_model)
@@ -280,7 +280,7 @@ class Endpoint:
                 if replies < 0:
                     raise first
                 self._retries += 1
-                return await again(failures())
+                return await again(sum(fault.reason == "timeout" for fault in faults))
             except Fault as fault:
                 if fault is not first:
                     faults.append(fault)

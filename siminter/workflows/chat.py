@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from uuid import uuid4
 
-from siminter.agents import seats
 from siminter.agents.role import Seat
 from siminter.core.records import CRS, USER, Reply, Turn
 from siminter.core.studyfile import StudySource, suggest
@@ -60,6 +59,5 @@ async def chat(
         try:
             yield Session(actor)
         finally:
+            await actor.leave()
             actor.dismiss()
-            assert isinstance(actor.role, seats.CRS)
-            await actor.role.leave()

@@ -1,6 +1,5 @@
 """Run or resume a study, then write its report."""
 
-import asyncio
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -77,4 +76,4 @@ async def carry_out(
     # Imported late: the first model call should not wait for it.
     from siminter.workflows.attach import attach
 
-    await asyncio.to_thread(attach, writer, cast.dataset, analysis)
+    attach(writer, cast.dataset, analysis)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from siminter.cli.arguments import OutOption, SetOption, StudyArgument
+from siminter.cli.arguments import OutOption, SameSystemOption, SetOption, StudyArgument
 
 
 def command(
@@ -32,10 +32,7 @@ def command(
         str, typer.Option(metavar="dev|test", help="Tune prompts on dev, and report on test.")
     ] = "test",
     overrides: SetOption = None,
-    same_system: Annotated[
-        bool,
-        typer.Option("--same-system", help="Confirm that a changed address is the same system."),
-    ] = False,
+    same_system: SameSystemOption = False,
 ) -> None:
     """Score a study's models as judges against people's labels."""
     from siminter.cli.display import Display, conclude

@@ -41,4 +41,6 @@ def command(
                 same_system=same_system,
                 hooks=display.hooks,
             )
-    conclude(outcome)
+    # A verdict that failed is counted and shown, but its conversation was completed.
+    progress = outcome.progress
+    conclude(outcome, progress["state"] == "finished" and not progress["conversations"]["failed"])
