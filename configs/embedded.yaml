@@ -1,5 +1,5 @@
 # The paper's comparison at a size that a laptop can run with no key: 12 real ReDial seekers and
-# short conversations, on the embedded model. docs/validity.md has its results.
+# conversations of one suggestion, on the embedded model. docs/validity.md has its results.
 seed: 7
 data: {type: redial}
 users: {sample: 12}
@@ -7,7 +7,7 @@ models:
   default: {type: embedded, slots: 1}
 conditions: [full, statistical_only]
 openings: [aspect, movie, mood, expertise]
-max_turns: 2
+max_turns: 1
 crs: [linear]
 judges: [acceptance, aspects]
 fidelity: {splits: 1, ladder: false, realism: false}

@@ -1,6 +1,6 @@
 """Stage 5: enrichment. Every claim about a person rests on a quote from the interview."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from siminter.agents.describe import describe_statistics
 from siminter.agents.questions import (
@@ -38,12 +38,17 @@ class Enricher(Role[Traits]):
     prompt_file = "enricher"
 
     async def respond(self, turns: Sequence[Turn]) -> Traits:
-        excerpts = untitled(turns, INTERVIEWEE, self.catalog)
+        excerpts = self._cued("aspect", untitled(turns, INTERVIEWEE, self.catalog), turns)
         questions = [
             Question("aspect", "names", tuple(ASPECTS), excerpts, ignored=self.catalog.genres)
         ]
         questions += [
-            Question(attribute, "quote", (*labels, NONE), self._cued(attribute, turns))
+            Question(
+                attribute,
+                "quote",
+                (*labels, NONE),
+                self._cued(attribute, turns_of(turns, INTERVIEWEE), turns),
+            )
             for attribute, labels in CHOICES.items()
         ]
         profile = describe_statistics(self.profile, self.prompts)
@@ -71,10 +76,12 @@ class Enricher(Role[Traits]):
         pickiness = self.profile.statistics.pickiness
         return Traits(claims=tuple(claims.values()), pickiness=pickiness, dropped=tuple(dropped))
 
-    def _cued(self, attribute: Attribute, turns: Sequence[Turn]) -> Iterator[Excerpt]:
+    def _cued(
+        self, name: str, excerpts: Iterable[Excerpt], turns: Sequence[Turn]
+    ) -> Iterator[Excerpt]:
         """A small model finds a trait in any answer, so it reads only those on the subject."""
-        cues = self.prompts.render(f"cues.{attribute}").split(", ")
-        for excerpt in turns_of(turns, INTERVIEWEE):
+        cues = self.prompts.render(f"cues.{name}").split(", ")
+        for excerpt in excerpts:
             exchange = turns[max(excerpt.turn - 1, 0) : excerpt.turn + 1]
             if any(contains(turn.text, cue) for turn in exchange for cue in cues):
                 yield excerpt

@@ -197,7 +197,9 @@ async def _singly(role: Role[Any], question: Question) -> list[Answer]:
     answers = []
     for (turn, quote, shown), thing in dict.fromkeys(found):
         if contains(quote, thing):
-            label = await _one(role, name, f"{shown or quote} [{thing}]", labels)
+            # Its own sentence alone, since the next may have the opposite sentiment.
+            own = (part for part in sentences(shown or quote) if contains(part, thing))
+            label = await _one(role, name, f"{next(own, quote)} [{thing}]", labels)
             answers.append(Answer(label, quote, turn, thing))
         else:
             answers.append(Answer(NONE, thing, None, thing))

@@ -48,8 +48,10 @@ class Simulator(User):
         return await speak(self, messages, start, round(SMALL_TOKENS_A_WORD * self._words))
 
     def _start(self, prompts: Prompts, turns: Sequence[Turn]) -> str:
-        options = starts(prompts, "reply" if turns else self.seat.opening)
-        return self.random.choice(options)
+        liked = self.random.choice(self.profile.liked).title if self.profile.liked else ""
+        options = starts(prompts, "reply" if turns else self.seat.opening, liked=liked)
+        unused = [one for one in options if not any(turn.text.startswith(one) for turn in turns)]
+        return self.random.choice(unused or options)
 
     @property
     def _words(self) -> int:

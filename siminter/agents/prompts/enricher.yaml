@@ -35,6 +35,7 @@ evidence: |
 
 # Asked singly, a question is put only to an answer that holds one of its cues, or whose question does.
 cues:
+  aspect: because of, really liked, don't like, dislike, love, loved, hate
   decision_style: decide, choose, pick
   motivation: why do you, {{ verb }} them to, makes me feel
   novelty: something new, familiar, stick to

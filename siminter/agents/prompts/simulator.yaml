@@ -45,7 +45,7 @@ small:
     expertise: Hi! How well do you know {{ items }}?
   starts:
     aspect: I'm looking for a {{ item }} with
-    movie: I'm looking for something like
+    movie: I'm looking for something like {{ liked }}
     mood: I'm in the mood for
     expertise: I've {{ verb_past }}
     reply: |
