@@ -10,6 +10,7 @@ from siminter.data.dataset import data_source
 from siminter.data.users import select_users
 from siminter.orchestrator.cast import Cast, Member
 from siminter.orchestrator.people import Evidence
+from siminter.orchestrator.sweep import patient_collector
 from siminter.store.manifest import DataInfo, Manifest, RoleInfo
 from siminter.store.writer import Planned, Writer
 
@@ -36,7 +37,8 @@ class Plan:
                 "Lower `repeats` or `users.sample`.",
             )
         cast.prepare(self.dataset, self.users)
-        self.profiles = {user: cast.people.person(user).profile for user in self.users}
+        with patient_collector():
+            self.profiles = {user: cast.people.person(user).profile for user in self.users}
         self._lenders = {
             label: self._derange(label) for label, one in cast.conditions.items() if one.cls.borrows
         }

@@ -60,7 +60,7 @@ class Sweep:
 
 @contextmanager
 def patient_collector() -> Iterator[None]:
-    """By default, the collector would walk every live conversation many times a second."""
+    """By default, the collector would walk every live record many times a second."""
     thresholds = gc.get_threshold()
     gc.freeze()
     gc.set_threshold(100_000, 5, 5)

@@ -92,16 +92,17 @@ def read_progress(db: sqlite3.Connection) -> Progress:
 
     labels = {info["key"]: label for label, info in judges.items()}
     judged = (
-        "verdicts JOIN units ON id = unit WHERE position IS NOT NULL"
-        f" AND part IN ({', '.join('?' * len(labels))})"
-        " AND part || ' ' || condition NOT IN (SELECT value FROM json_each(?))"
+        "verdicts WHERE part IN (SELECT value FROM json_each(:parts))"
+        " AND unit NOT IN (SELECT id FROM units WHERE position IS NULL)"
+        " AND (:absent = '[]' OR part || ' ' || (SELECT condition FROM units WHERE id = unit)"
+        " NOT IN (SELECT value FROM json_each(:absent)))"
     )
-    parts = [*labels, absences(db)]
+    parts = {"parts": json.dumps(list(labels)), "absent": absences(db)}
     given, failed = db.execute(
         f"SELECT count(value), count(verdicts.failure) FROM {judged}", parts
     ).fetchone()
     sources = [
-        (total["failed"], "kind, failure FROM units WHERE position IS NOT NULL", []),
+        (total["failed"], "kind, failure FROM units WHERE position IS NOT NULL", {}),
         (failed, f"part AS kind, verdicts.failure FROM {judged}", parts),
     ]
     failures = [
