@@ -12,7 +12,7 @@ import ray
 from ray.exceptions import RayTaskError
 
 from siminter.core.errors import Halt, SimInterError
-from siminter.core.registry import component
+from siminter.core.registry import Component, component
 from siminter.discovery.recommender import Recommender
 from siminter.discovery.study import Plan
 from siminter.orchestrator.ray.cluster import Room, connected
@@ -63,7 +63,9 @@ def ray_executor(plan: Plan, most: int) -> Iterator[tuple[Executor, int]]:
         if room.joined:
             used: list[object] = [engine.files]
             for task in plan.tasks.values():
-                found = component(file, "recommender", Recommender, "", task.spec)
+                found: Component[Recommender] = component(
+                    file, "recommender", Recommender, "", task.spec
+                )
                 used += [found.cls, found.options, task.procedure]
             parcel.pack(file.folder, file.settings, used)
         tasks = _Tasks(room, parcel)
