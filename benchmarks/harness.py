@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.request import urlopen
 
 SIMINTER = [sys.executable, "-m", "siminter"]
-CELLS = 10 * 2 * 4  # users x conditions x openings
+EACH = 2 * 4  # conditions x openings
 
 
 class Cost(NamedTuple):
@@ -35,14 +35,14 @@ def fetch(url, page):
         return json.load(reply)
 
 
-def sweep_command(folder, url, conversations, **settings):
+def sweep_command(folder, url, conversations, users=10, **settings):
     """The whole pipeline, with a model as the CRS and the default judges."""
     study = {
         "data": {"type": "sample"},
-        "users": {"sample": 10},
+        "users": {"sample": users},
         "models": {"default": {"name": "fake", "base_url": url}},
         "crs": {"chat": {"type": "llm"}},
-        "repeats": conversations // CELLS,
+        "repeats": conversations // (users * EACH),
         **settings,
     }
     path = Path(f"{folder}.yaml")

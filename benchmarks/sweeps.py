@@ -39,10 +39,15 @@ def live(scratch):
 
 def length(scratch):
     """10,000 conversations, then 100,000."""
-    short = {"max_turns": 1, "judges": ["acceptance"]} if arguments.short else {}
+    settings = {"max_turns": 1, "judges": ["acceptance"]} if arguments.short else {}
+    if arguments.redial:
+        settings |= {
+            "data": {"type": "redial", "path": str(arguments.redial.resolve())},
+            "users": 250,
+        }
     for size in (10_000, 100_000):
         with fake("--latency", 0.05) as url:
-            cost = measure(sweep_command(scratch / str(size), url, size, **short))
+            cost = measure(sweep_command(scratch / str(size), url, size, **settings))
         disk = kilobytes_each(scratch / str(size), size)
         print(f"{size:,}: {cost.megabytes:.0f} MB, {cost.cpu:.0f} s of CPU, {disk:.1f} KB each")
 
@@ -115,7 +120,7 @@ def prefixes(scratch):
 CHECKS = {check.__name__: check for check in (live, length, kills, faults, prefixes)}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("check", choices=list(CHECKS))
-parser.add_argument("--redial", type=Path, help="a ReDial folder, for `prefixes`")
+parser.add_argument("--redial", type=Path, help="a ReDial folder, for `prefixes` or `length`")
 parser.add_argument("--short", action="store_true", help="four calls a conversation, for `length`")
 arguments = parser.parse_args()
 with tempfile.TemporaryDirectory() as scratch:

@@ -17,6 +17,8 @@ from typer.testing import CliRunner
 
 import siminter
 from siminter.cli import build
+from siminter.orchestrator.cast import Cast
+from siminter.orchestrator.study import load_study
 from tests.fake import fake_server
 from tests.runs import on, sweep, write
 
@@ -61,7 +63,10 @@ def run_study(settings, endpoint):
     study["models"] = on(endpoint)["models"] | study["models"]
     if study["data"]["type"] != "tables":
         study["data"] = {"type": "sample"}
-    assert siminter.plan(study).conversations > 0
+    if "checkpoint" in str(settings):  # training is for the recommenders' own tests
+        assert Cast(*load_study(study)).crs
+    else:
+        assert siminter.plan(study).conversations > 0
 
 
 def run_command(line, endpoint):
