@@ -9,6 +9,9 @@ import orjson
 from siminter.store.progress import absences
 
 PAGE = 256
+# The plan's last units share one place in every queue. Served strictly in order, the very last
+# would end alone, and leave most of a rate limit unused.
+LAST_TOGETHER = 16
 
 
 class Job(NamedTuple):
@@ -57,11 +60,13 @@ class Queue:
     def jobs(self, crs: str) -> Iterator[Job]:
         """In the plan's order, a page at a time, so that memory does not grow with the sweep."""
         query = f"{_SELECT} WHERE {self._where} AND crs = :crs AND position > :after"
-        after = -1
+        (end,) = self.db.execute("SELECT max(position) FROM units").fetchone()
+        after, last_place = -1, max(0, (end or 0) - LAST_TOGETHER)
         while page := self.db.execute(
             f"{query} ORDER BY position LIMIT {PAGE}", {**self._values, "crs": crs, "after": after}
         ).fetchall():
-            yield from map(Job._make, page)
+            for job in map(Job._make, page):
+                yield job._replace(position=min(job.position, last_place))
             after = Job._make(page[-1]).position
 
 
