@@ -5,7 +5,7 @@ from typing import cast
 
 from siminter.agents.describe import describe_statistics, describe_traits
 from siminter.agents.grounding import check, statements
-from siminter.agents.questions import Question, ReaderOptions, ask
+from siminter.agents.questions import Question, ReaderOptions, ask, is_asked
 from siminter.agents.seats import Judge
 from siminter.agents.titles import untitled
 from siminter.core.history import Profile, Rating
@@ -13,6 +13,8 @@ from siminter.core.records import USER, Turn
 from siminter.core.verdicts import ConversationAudit, Fault, Finding
 
 FAULTY_TURNS_TO_REJECT = 3
+# By question. The other two faults also show in what is claimed of titles, which code checks.
+ONLY_BY_ASKING: dict[str, Fault] = {"role": "role_confusion", "fault": "caricature"}
 
 
 class ConversationAuditJudge(Judge):
@@ -23,6 +25,7 @@ class ConversationAuditJudge(Judge):
     needs_model = True
     prompt_file = "conversation_audit"
     sees_profile = True
+    version = 2
 
     async def respond(self, turns: Sequence[Turn]) -> ConversationAudit:
         profile, prompts = self.profile, self.prompts
@@ -52,7 +55,10 @@ class ConversationAuditJudge(Judge):
                 kind: Fault = "fabrication" if flag.kind == "fabrication" else "persona_drift"
                 quote = answer.quote if answer.turn == flag.turn else ""
                 findings.append(Finding(kind=kind, turn=flag.turn, quote=quote))
-        return decide(findings)
+        unchecked: tuple[Fault, ...] = tuple(
+            fault for name, fault in ONLY_BY_ASKING.items() if not is_asked(self, name)
+        )
+        return decide(findings).model_copy(update={"unchecked": unchecked})
 
     def _record(self, profile: Profile) -> dict[str, Rating]:
         """The items that the simulator was told about."""

@@ -63,6 +63,11 @@ def is_small(role: Role[Any]) -> bool:
     return bool(role.llm.model.options.questions == "singly")
 
 
+def is_asked(role: Role[Any], name: str) -> bool:
+    """A small model is asked only the questions for which there are examples."""
+    return not is_small(role) or f"examples.{name}" in role.prompts
+
+
 def wording(role: Role[Any]) -> Prompts:
     """The role's prompts in the wording that suits its model."""
     return role.prompts.small if is_small(role) else role.prompts
@@ -170,7 +175,7 @@ def _checked(question: Question, given: Any, turns: Sequence[Turn], speaker: str
 
 async def _singly(role: Role[Any], question: Question) -> list[Answer]:
     name, form, labels = question[:3]
-    taught = f"examples.{name}" in role.prompts
+    taught = is_asked(role, name)
     if form in ("label", "quote"):
         for turn, quote, shown in question.excerpts if taught else ():
             if (label := await _one(role, name, shown or quote, labels)) != labels[-1]:

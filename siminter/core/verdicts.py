@@ -57,6 +57,7 @@ class Finding(Record):
 class ConversationAudit(Record):
     verdict: Literal["ACCEPT", "PARTIAL", "REJECT"]
     findings: tuple[Finding, ...] = ()
+    unchecked: tuple[Fault, ...] = ()  # faults that its model was not asked about
 
 
 class Satisfaction(Record):

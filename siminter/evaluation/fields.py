@@ -141,10 +141,16 @@ class ConversationAudit(Track):
     def read(
         self, conversations: Sequence[Conversation], context: Context, tally: Tally
     ) -> Sequence[Reading]:
-        found = []
+        found, unchecked = [], set()
         for verdict in map(self.verdict, conversations):
+            unchecked.update(verdict.get("unchecked", ()))
             found += [verdict["verdict"], *{finding["kind"] for finding in verdict["findings"]}]
-        return [found.count(name) / len(conversations) for name in self._verdicts + self._faults]
+        return [
+            "this audit's model was not asked about it"
+            if name in unchecked
+            else found.count(name) / len(conversations)
+            for name in self._verdicts + self._faults
+        ]
 
     def labels(self, conversation: Conversation) -> Labels:
         return {("verdict", None): self.verdict(conversation)["verdict"]}

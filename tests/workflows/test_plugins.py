@@ -151,3 +151,12 @@ async def test_our_roles_join_an_autogen_team():
 async def test_run_works_inside_a_running_loop(tmp_path):
     assert asyncio.get_running_loop()
     assert sweep(small_study(), tmp_path).complete
+
+
+@pytest.mark.parametrize(("questions", "users"), [("together", 2), ("singly", 0)])
+def test_a_fault_that_the_audit_never_asks_about_has_no_rate(tmp_path, questions, users):
+    model = {"type": ScriptedModel, "questions": questions}
+    sweep(small_study(models={"default": model}, judges=["conversation_audit"]), tmp_path)
+    counted = siminter.open_run(tmp_path).cells.set_index("metric")["n"]
+    assert (counted["role_confusion_rate"], counted["caricature_rate"]) == (users, users)
+    assert counted["fabrication_rate"] == 2
