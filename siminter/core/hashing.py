@@ -3,12 +3,12 @@
 import hashlib
 from pathlib import Path
 
-import orjson
+from siminter.core.json import dumps_sorted
 
 
 def digest(*parts: object) -> str:
     """A 96-bit key for JSON-like values, the same on every machine."""
-    return hashlib.sha256(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)).hexdigest()[:24]
+    return hashlib.sha256(dumps_sorted(parts)).hexdigest()[:24]
 
 
 def seed_from(*parts: object) -> int:

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-import orjson
 from platformdirs import user_cache_path
 
 from siminter.core.errors import InputError
 from siminter.core.hashing import digest
+from siminter.core.json import loads
 from siminter.core.progress import log
 
 MAX_BYTES = 2_000_000_000  # for one file, unpacked; the ratings of ml-25m are a third of this
@@ -162,9 +162,11 @@ def _reading(file: File) -> Iterator[None]:
 
 def _parse(file: File, text: bytes, line: int) -> Any:
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
+        return loads(text)
+    except ValueError as error:
+        problem, at, byte = str(error).removesuffix(")").partition(" (byte ")
+        line += text.rstrip().count(b"\n", 0, int(byte) if at else None)
         raise InputError(
-            f"{file}, line {line + error.lineno - 1}: not valid JSON in UTF-8 ({error.msg}). "
+            f"{file}, line {line}: not valid JSON in UTF-8 ({problem}). "
             "Mend the line, or get a fresh copy."
         ) from None

@@ -13,6 +13,7 @@ from typing import Any
 
 from siminter.core.errors import InputError
 from siminter.core.interview import Attempt, Traits
+from siminter.core.json import Raw, dumps
 from siminter.core.records import Turn
 from siminter.evaluation.judges import built_in
 from siminter.store.reader import Enrichment
@@ -76,9 +77,9 @@ def feed_page(run: Run, params: Params) -> Page:
             yield window(turns) if afresh else {"news": _rows(run, turns)} if turns else None
 
 
-def _rows(run: Run, turns: list[Said]) -> list[tuple[Any, ...]]:
+def _rows(run: Run, turns: list[Said]) -> Raw:
     """As arrays, which take a fraction of the time of objects at a thousand turns a second."""
-    return [(id_, *said, *run.ledger.units[unit][1:]) for id_, unit, *said in turns]
+    return Raw(dumps([(id_, *said, *run.ledger.units[unit][1:]) for id_, unit, *said in turns]))
 
 
 def _number(params: Params, name: str) -> int:

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-import orjson
 from aiohttp import WSMsgType, web
 from pydantic import BaseModel
 
 from siminter.core.errors import InputError
+from siminter.core.json import dumps
 from siminter.core.progress import log
 from siminter.viewer.feed import Filter
 from siminter.viewer.guard import add_headers, guard, token_for
@@ -33,7 +33,14 @@ KEEP_UP_SECONDS = 2
 
 
 def _plain(value: Any) -> object:
-    return dict(value) if isinstance(value, BaseModel) else value._asdict()
+    """Records and named tuples as objects, whose fields the page reads by name."""
+    if isinstance(value, BaseModel):
+        value = dict(value)
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {name: _plain(inner) for name, inner in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
 def _updates(watched: Watched, view: str, params: Params) -> Iterator[bytes | None]:
@@ -56,7 +63,7 @@ def _updates(watched: Watched, view: str, params: Params) -> Iterator[bytes | No
             message["error"] = str(error)
         except sqlite3.DatabaseError as error:
             run, message["error"] = None, f"Cannot read {watched.folder}: {error}. Trying again."
-        yield orjson.dumps(message, default=_plain) if message else None
+        yield dumps(_plain(message)) if message else None
 
 
 def application(watched: Watched, token: str | None = None) -> web.Application:

@@ -92,3 +92,10 @@ def test_json_lines_may_come_from_windows_and_a_fault_has_its_line(tmp_path):
     assert [next(lines), next(lines)] == [(1, 1), (3, 2)]
     with pytest.raises(InputError, match="line 4: not valid JSON"):
         next(lines)
+
+
+@pytest.mark.parametrize(("text", "line"), [(b'{\n"a": 1,\n"b" 2\n}\n', 3), (b"[\n1,\n", 2)])
+def test_a_fault_in_a_json_file_has_its_line(tmp_path, text, line):
+    (tmp_path / "a").write_bytes(text)
+    with pytest.raises(InputError, match=f"line {line}: not valid JSON"):
+        File(tmp_path / "a").json()
