@@ -1,5 +1,6 @@
 """A stock AutoGen agent, or a whole team, in one of our seats."""
 
+import asyncio
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any
 
 from autogen_agentchat.base import ChatAgent, TaskResult, Team
 from autogen_agentchat.messages import BaseChatMessage, TextMessage
+from autogen_core import CancellationToken
 from autogen_core.models import ChatCompletionClient
 
 from siminter.agents.role import Role
@@ -43,8 +45,18 @@ class AutoGen(Role[Any]):
             for turn in news
             if turn.speaker != self.speaker
         ] or [TextMessage(source="scene", content="Start the conversation.")]
+        token = CancellationToken()
+        run = asyncio.ensure_future(
+            self._agent.run(task=task, cancellation_token=token, output_task_messages=False)
+        )
         try:
-            result = await self._agent.run(task=task, output_task_messages=False)
+            result = await asyncio.shield(run)
+        except asyncio.CancelledError:
+            token.cancel()  # a team whose task is merely cancelled goes on calling its model
+            run.cancel()
+            raise
         except RuntimeError as error:
             raise self._client.error or error from error.__cause__
+        if self._client.error:
+            raise self._client.error
         return self.answer(result)

@@ -1,22 +1,24 @@
 """Our client as AutoGen's, so that its agents get the run's limits, journal and cost."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+import orjson
 from autogen_core import CancellationToken, FunctionCall
 from autogen_core.models import (
     AssistantMessage,
     ChatCompletionClient,
     CreateResult,
-    FunctionExecutionResultMessage,
     LLMMessage,
     ModelCapabilities,
     ModelInfo,
     RequestUsage,
     SystemMessage,
+    UserMessage,
 )
 from autogen_core.tools import Tool, ToolSchema
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from siminter.core.errors import InputError, SimInterError
 from siminter.llm.chat import Chat
@@ -35,7 +37,8 @@ class _ToolCall(BaseModel):
     function: _Function
 
 
-_TOOL_CALLS = TypeAdapter(list[_ToolCall])
+class _Calling(BaseModel):
+    tool_calls: list[_ToolCall]
 
 
 class AutoGenClient(ChatCompletionClient):
@@ -48,7 +51,9 @@ class AutoGenClient(ChatCompletionClient):
         self._chat = chat
         self._settings = {"max_tokens": max_tokens, "temperature": temperature}
         self._usage = RequestUsage(0, 0)
-        self.error: SimInterError | None = None  # a team hides it inside a RuntimeError
+        self._callers: dict[str, Message] = {}  # the model's own messages, by their tool calls
+        # A team hides it inside a RuntimeError, and a tool turns it into text.
+        self.error: SimInterError | None = None
 
     async def create(
         self,
@@ -66,7 +71,7 @@ class AutoGenClient(ChatCompletionClient):
         record = json_output if isinstance(json_output, type) else None
         schema = record.model_json_schema() if record else {"type": "object"}
         request = Request(
-            [converted for message in messages for converted in _convert(message)],
+            list(self._converted(messages)),
             **{**self._settings, **extra_create_args},
             seed=0,
             schema=schema if json_output else None,
@@ -75,15 +80,21 @@ class AutoGenClient(ChatCompletionClient):
 
         def parse(text: str) -> str | list[FunctionCall]:
             if request.tools and (calls := _tool_calls(text)):
+                self._callers[repr(calls)] = orjson.loads(text)
                 return calls
             if tool_choice not in ("auto", "none"):
                 raise ValueError("Answer by calling a tool.")
             if record:
                 record.model_validate_json(text)
+            elif json_output:
+                orjson.loads(text)
             return text
 
+        call = asyncio.create_task(self._chat.call(request, parse))
+        if cancellation_token:
+            cancellation_token.link_future(call)
         try:
-            content = await self._chat.call(request, parse)
+            content = await call
         except SimInterError as error:
             self.error = error
             raise
@@ -92,6 +103,29 @@ class AutoGenClient(ChatCompletionClient):
         self._usage.completion_tokens += usage.completion_tokens
         finish: Any = "stop" if isinstance(content, str) else "function_calls"
         return CreateResult(finish_reason=finish, content=content, usage=usage, cached=False)
+
+    def _converted(self, messages: Sequence[LLMMessage]) -> Iterator[Message]:
+        # Several voices are named in the text, since some providers refuse a message's `name`.
+        voices = {message.source for message in messages if isinstance(message, UserMessage)}
+        # Once it has called a tool, DeepSeek wants this field in every message of its own.
+        reasons = any("reasoning_content" in caller for caller in self._callers.values())
+        blank = {"reasoning_content": ""} if reasons else {}
+        for message in messages:
+            if isinstance(message, SystemMessage):
+                yield system(message.content)
+            elif isinstance(message, UserMessage):
+                parts = [message.content] if isinstance(message.content, str) else message.content
+                text = "\n".join(part for part in parts if isinstance(part, str))
+                yield user(f"{message.source}: {text}" if len(voices) > 1 else text)
+            elif isinstance(message, AssistantMessage):
+                yield {**blank, **_said(message), **self._callers.get(repr(message.content), {})}
+            else:
+                for result in message.content:
+                    yield {
+                        "role": "tool",
+                        "tool_call_id": result.call_id,
+                        "content": result.content,
+                    }
 
     async def create_stream(
         self, messages: Sequence[LLMMessage], **settings: Any
@@ -137,30 +171,21 @@ def _describe(tool: Tool | ToolSchema) -> Mapping[str, Any]:
 
 def _tool_calls(text: str) -> list[FunctionCall]:
     try:
-        calls = _TOOL_CALLS.validate_json(text)
+        calls = _Calling.model_validate_json(text).tool_calls
     except ValidationError:
         return []
     return [FunctionCall(call.id, call.function.arguments, call.function.name) for call in calls]
 
 
-def _convert(message: LLMMessage) -> Iterator[Message]:
-    if isinstance(message, SystemMessage):
-        yield system(message.content)
-    elif isinstance(message, FunctionExecutionResultMessage):
-        for result in message.content:
-            yield {"role": "tool", "tool_call_id": result.call_id, "content": result.content}
-    elif not isinstance(message, AssistantMessage):
-        parts = [message.content] if isinstance(message.content, str) else message.content
-        yield user("\n".join(part for part in parts if isinstance(part, str)))
-    elif isinstance(message.content, str):
-        yield assistant(message.content)
-    else:
-        calls = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": call.arguments},
-            }
-            for call in message.content
-        ]
-        yield {"role": "assistant", "content": message.thought, "tool_calls": calls}
+def _said(message: AssistantMessage) -> Message:
+    if isinstance(message.content, str):
+        return assistant(message.content)
+    calls = [
+        {
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": call.arguments},
+        }
+        for call in message.content
+    ]
+    return {"role": "assistant", "content": message.thought, "tool_calls": calls}

@@ -37,7 +37,7 @@ class Request:
 
 
 class Completion(NamedTuple):
-    text: str  # with the prefill and without any reasoning; tool calls as a JSON array
+    text: str  # with the prefill and without any reasoning; a message that calls tools, as JSON
     finish: str  # "stop", "length", "tool_calls", "refusal" or the provider's own word
     usage: Usage
     seconds: float  # on the wire, not in the queue

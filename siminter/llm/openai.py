@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
 import orjson
 from pydantic import JsonValue, NonNegativeInt, field_validator
@@ -14,7 +13,7 @@ from siminter.core.options import Operational
 from siminter.core.progress import log
 from siminter.llm.budget import Budget
 from siminter.llm.model import Completion, Model, ModelOptions, Request, user
-from siminter.llm.prices import Price, list_price
+from siminter.llm.prices import Price, Tariff
 from siminter.llm.quirks import THINKING_TOKENS, Quirks, Structured, adapted, quirks_for
 from siminter.llm.wire import BYTES_PER_TOKEN, Answer, bare_json, decode, encode
 from siminter.net.address import Url, Variable, read_key
@@ -87,12 +86,8 @@ class OpenAIModel(Model):
         self._tokens_per_byte = 1 / BYTES_PER_TOKEN
         self._share_used = 1.0  # of a reply's bound
         self._longest = 1  # reply so far, in tokens
-        if budget.limits.usd and self._price is None:
-            raise InputError(
-                f"budget.usd is set, but the price of '{options.name}' is not known. Set"
-                f" models.{label}.price: {{input: 0.15, output: 0.6}} to its US dollars for a"
-                " million tokens, or use budget.tokens."
-            )
+        where = f"models.{label}"
+        self._tariff = Tariff(where, options.name, options.base_url, options.price, budget)
 
     def _endpoint(self, address: str, key: str | None) -> Endpoint:
         """Providers count by address, key and model, so entries that share them share limits."""
@@ -198,6 +193,8 @@ class OpenAIModel(Model):
             except UnitError as error:
                 if error.reason == "truncated":  # all of the bound went on reasoning
                     return Answer("", "length", True, None, 0, 0, 0.0), Usage()
+                if error.reason == "malformed":  # the server kept back JSON that did not parse
+                    return Answer("", "stop", False, None, 0, 0, 0.0), Usage()
                 if error.reason != "bad_request":
                     raise
                 lesson = error.message
@@ -242,13 +239,8 @@ class OpenAIModel(Model):
             raise UnitError("model", cut.reason, self.endpoint.explain(cut))
         return answer, Usage(read, answer.cached_tokens, written, cost)
 
-    @cached_property
-    def _price(self) -> Price | None:
-        return self.options.price or list_price(self.options.name, self.options.base_url)
-
     def price(self, prompt_tokens: int, cached_tokens: int, completion_tokens: int) -> float | None:
-        price = self._price
-        return None if price is None else price.of(prompt_tokens, cached_tokens, completion_tokens)
+        return self._tariff.cost(prompt_tokens, cached_tokens, completion_tokens)
 
     def state(self) -> EndpointState | None:
         return self.endpoint.state() if self.endpoint.name == self.label else None

@@ -17,6 +17,9 @@ _FENCED = re.compile(r"^```\w*\s(.*)```", re.S | re.M)
 # Finish reasons that come with status 200 and part of a reply: vLLM's, DeepSeek's and Mistral's.
 _BROKEN_OFF = {"abort", "aborted", "error", "insufficient_system_resource"}
 _CUT_SHORT = {"model_length", "repetition"}
+# A tool's result is refused unless the call comes back with its reasoning: DeepSeek's,
+# OpenRouter's, or the signature that Gemini puts inside the call.
+_SENT_BACK = ("tool_calls", "reasoning_content", "reasoning_details")
 
 
 def encode(request: Request, name: str, quirks: Quirks, extra: Mapping[str, Any]) -> bytes:
@@ -112,8 +115,9 @@ def _answer(choice: Mapping[str, Any], usage: Mapping[str, Any], seconds: float)
     if "think>" in text:
         # A template may open the block itself, and the bound may cut it before it closes.
         reasoning, text = text, text.rpartition("</think>")[2].partition("<think>")[0].lstrip()
-    if calls := message.get("tool_calls"):
-        text, finish = orjson.dumps(calls).decode(), "tool_calls"
+    if message.get("tool_calls") and finish != "length":
+        kept = {name: message[name] for name in _SENT_BACK if message.get(name) is not None}
+        text, finish = orjson.dumps(kept).decode(), "tool_calls"
     elif message.get("refusal") or finish == "content_filter":
         text, finish = str(message.get("refusal") or ""), "refusal"
 

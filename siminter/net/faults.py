@@ -41,6 +41,8 @@ FIXES = {
 _SIGNS = [
     (kind, reason, re.compile(pattern, re.I))
     for kind, reason, pattern in (
+        # OpenRouter's 402 while it holds credit for the requests in flight.
+        (Kind.REFUSED, "rate_limit", r"current in-flight requests"),
         (
             Kind.PERMANENT,
             "no_credit",
@@ -61,9 +63,11 @@ _SIGNS = [
         (Kind.REJECTED, "bad_request", r"must alternate|system role not supported"),
         (Kind.REJECTED, "truncated", r"model output limit was reached"),
         (Kind.REJECTED, "too_large", r"request too large"),
-        (Kind.REJECTED, "filtered", r"content_filter|content_policy|requires moderation"),
+        (Kind.REJECTED, "malformed", r"json_validate_failed"),
+        (Kind.REJECTED, "filtered", r"content_filter|content_policy|(requires|by) moderation"),
     )
 ]
+_RETRY_IN = re.compile(r"Please retry in ([\d.hms]+s)")  # Gemini says it in the body alone
 _STATUSES = {
     401: (Kind.PERMANENT, "bad_key"),
     402: (Kind.PERMANENT, "no_credit"),
@@ -95,7 +99,10 @@ def classify(status: int, headers: Mapping[str, str], body: bytes, model: bool =
             kind = Kind.ERROR
         elif advice == "false" and kind in (Kind.ERROR, Kind.LOST, Kind.UNREACHED):
             kind = Kind.REJECTED
-    return Fault(kind, reason, f"HTTP {status}: {said}".rstrip(": "), retry_after(headers))
+    wait = retry_after(headers)
+    if wait is None and (asked := _RETRY_IN.search(said)):
+        wait = seconds_in(asked[1])
+    return Fault(kind, reason, f"HTTP {status}: {said}".rstrip(": "), wait)
 
 
 def _explanation(body: bytes) -> str:
@@ -106,7 +113,9 @@ def _explanation(body: bytes) -> str:
         error = error.get("error", error)
         codes = (error.get(name) for name in ("type", "code", "param"))
         names = ", ".join(dict.fromkeys(code for code in codes if isinstance(code, str)))
-        return f"{error['message']} ({names})" if names else str(error["message"])
+        # OpenRouter's own message is "Provider returned error".
+        message = (error.get("metadata") or {}).get("raw") or error["message"]
+        return f"{message} ({names})" if names else str(message)
     except (ValueError, LookupError, AttributeError):
         return re.sub(r"<[^<>]*>", " ", body[:20_000].decode(errors="replace"))
 

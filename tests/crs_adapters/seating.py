@@ -7,7 +7,7 @@ from uuid import uuid4
 from siminter.agents.prompt import Prompts
 from siminter.agents.role import Casting, Seat, Setting
 from siminter.agents.seats import CRS
-from siminter.core.records import Turn
+from siminter.core.records import Reply, Turn
 from siminter.core.registry import component
 from siminter.core.studyfile import read_study
 from siminter.data.sample import Sample
@@ -29,6 +29,7 @@ class Talk:
         link = self.role.catalog.link
         self.turns.append(Turn(speaker="user", text=text, items=link(text)))
         reply = await self.role.respond(tuple(self.turns))
+        reply = Reply(text=reply) if isinstance(reply, str) else reply
         items = link(reply.text) if reply.items is None else reply.items
         self.turns.append(Turn(speaker="crs", text=reply.text, items=items))
         return reply

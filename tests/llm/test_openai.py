@@ -1,5 +1,6 @@
 import asyncio
 import socket
+from datetime import UTC, datetime
 from typing import Literal
 
 import pytest
@@ -360,3 +361,40 @@ async def test_a_bound_that_reasoning_used_up_is_widened_even_when_said_as_an_er
 )
 def test_a_complaint_about_the_order_of_roles_is_understood(said):
     assert adapted(Quirks(), said, has_schema=False) == Quirks(alternate=True)
+
+
+async def test_a_providers_complaint_is_read_through_openrouter(provider, model):
+    raw = '{"error": {"message": "This model does not support response_format json_schema"}}'
+    error = {"message": "Provider returned error", "code": 400, "metadata": {"raw": raw}}
+
+    def reply(body):
+        if body["response_format"]["type"] == "json_schema":
+            return web.json_response({"error": error}, status=400)
+        return '{"label": "good"}'
+
+    url, _ = await provider(reply)
+    assert (await Chat(model(url), "role", 0).json("Well?", Verdict)).label == "good"
+
+
+async def test_json_that_the_server_itself_found_malformed_is_asked_for_again(provider, model):
+    error = {"message": "Failed to generate JSON.", "code": "json_validate_failed"}
+    replies = iter([web.json_response({"error": error}, status=400), '{"label": "bad"}'])
+    url, _ = await provider(lambda body: next(replies))
+    assert (await Chat(model(url), "role", 0).json("Well?", Verdict)).label == "bad"
+
+
+async def test_a_tool_call_that_was_cut_off_is_no_call(provider, model):
+    call = {"id": "1", "function": {"name": "find", "arguments": '{"gen'}}
+    choice = {"message": {"tool_calls": [call]}, "finish_reason": "length"}
+    url, _ = await provider(lambda body: web.json_response({"choices": [choice]}))
+    assert (await model(url).complete(HELLO)).finish == "length"
+
+
+async def test_a_price_follows_the_hour_of_the_call(model, monkeypatch):
+    deepseek = model("https://api.deepseek.com", name="deepseek-chat-v3-0324", price=None)
+    prices = []
+    for hour in (12, 20):
+        moment = datetime(2025, 6, 2, hour, tzinfo=UTC).timestamp()
+        monkeypatch.setattr("siminter.llm.prices.time.time", lambda moment=moment: moment)
+        prices.append(deepseek.price(1_000_000, 0, 0))
+    assert prices == pytest.approx([0.27, 0.135])

@@ -138,6 +138,8 @@ def test_a_stateful_server_gets_a_request_again_only_if_it_did_not_process_it(st
         (400, '{"message":"The maximum context length is 9"}', "REJECTED", "context"),
         (400, '{"error":{"message":"x","code":"content_filter"}}', "REJECTED", "filtered"),
         (402, "", "PERMANENT", "no_credit"),
+        (402, "Over your credits given your current in-flight requests.", "REFUSED", "rate_limit"),
+        (403, '{"error":{"message":"Input was flagged by moderation."}}', "REJECTED", "filtered"),
         (502, "<h1>Bad gateway</h1>", "LOST", "gateway"),
     ],
 )
@@ -160,6 +162,11 @@ def test_errors_are_classed_by_body_as_well_as_status(status, body, kind, reason
 )
 def test_retry_after_is_read_in_every_form(headers, seconds):
     assert retry_after(headers) == seconds
+
+
+def test_a_wait_that_is_named_in_the_body_alone_is_kept():
+    body = b'[{"error": {"code": 429, "message": "Quota exceeded.\\nPlease retry in 38.86s."}}]'
+    assert classify(429, {}, body).wait == 38.86
 
 
 def test_a_stop_wakes_those_who_wait_for_a_turn_at_something_that_is_no_endpoint():

@@ -92,9 +92,7 @@ class FakeModel(Model):
         self.requests.append(request)
         reply = answer(orjson.loads(encode(request, "fake", Quirks(), {})))
         choice, usage = reply["choices"][0], reply["usage"]
-        text = (
-            choice["message"]["content"] or orjson.dumps(choice["message"]["tool_calls"]).decode()
-        )
+        text = choice["message"]["content"] or orjson.dumps(choice["message"]).decode()
         cached = usage["prompt_tokens_details"]["cached_tokens"]
         used = Usage(usage["prompt_tokens"], cached, usage["completion_tokens"])
         return Completion(text, choice["finish_reason"], used, 0.0)
