@@ -21,9 +21,9 @@ def dumps_indented(value: object) -> bytes:
     return msgspec.json.format(dumps(value))
 
 
-def loads(text: bytes | str) -> Any:
-    """Whatever is wrong with the text is a ValueError."""
+def loads(text: bytes | str, shape: Any = Any) -> Any:
+    """Whatever is wrong with the text is a ValueError. A `Raw` in `shape` is left unread."""
     try:
-        return msgspec.json.decode(text)
+        return msgspec.json.decode(text, type=shape)
     except RecursionError:
         raise ValueError("JSON is nested too deeply") from None

@@ -47,8 +47,8 @@ class File(NamedTuple):
         with self.open() as stream:
             return stream.read()
 
-    def json(self) -> Any:
-        return _parse(self, self._text(), 1)
+    def json(self, shape: Any = Any) -> Any:
+        return _parse(self, self._text(), 1, shape)
 
     def json_lines(self) -> Iterator[tuple[int, Any]]:
         """Each line's number and value."""
@@ -160,9 +160,9 @@ def _reading(file: File) -> Iterator[None]:
         ) from None
 
 
-def _parse(file: File, text: bytes, line: int) -> Any:
+def _parse(file: File, text: bytes, line: int, shape: Any = Any) -> Any:
     try:
-        return loads(text)
+        return loads(text, shape)
     except ValueError as error:
         problem, at, byte = str(error).removesuffix(")").partition(" (byte ")
         line += text.rstrip().count(b"\n", 0, int(byte) if at else None)
