@@ -76,7 +76,7 @@ class Pooled:
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    """A CRS's place by its mean, and the range of places that the tests leave open."""
+    """A CRS's place on shared users, and the range of places that the tests leave open."""
 
     metric: str
     condition: str

@@ -159,6 +159,10 @@ def _leaders(results: Results, measure: Measure, tests: Sequence[Comparison]) ->
         return
     for condition, (leader, *rest) in boards.items():
         top = number(means[condition, leader.crs])
+        sign = 1 if measure.better == "higher" else -1
+        own = [round(sign * (means[condition, one.crs] or 0), 12) for one in (leader, *rest)]
+        if own[0] < max(own):
+            top += " over its own users; each two CRSs are compared on the users whom they share"
         if tied := [other.crs for other in rest if other.rank == 1]:
             leaders = [leader.crs, *tied]
             yield f"For `{condition}` users, {_labels(leaders)} share the {best} ({top})."

@@ -74,9 +74,10 @@ class Scores:
         for standing in self.results.leaderboard:
             boards[standing.metric, standing.condition].append(self._standing(standing))
         blocks: list[Block] = [
-            "A CRS is ahead of another when their paired test is significant after Holm's "
-            "correction. Its possible ranks are those that no such test rules out. Judge a gap "
-            "by the test: two intervals can overlap although most users prefer one side."
+            "Each two CRSs are ranked on the users who have a value for both, so where n differs, "
+            "the means can be in another order. A CRS's possible ranks are those that no paired "
+            "test rules out, after Holm's correction. Judge a gap by the test: two intervals can "
+            "overlap although most users prefer one side."
         ]
         for place, ((metric, condition), rows) in enumerate(boards.items(), 1):
             measure = self.measures[metric]

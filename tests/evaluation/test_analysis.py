@@ -7,9 +7,11 @@ from scipy import stats
 
 from siminter.core.verdicts import ConversationAudit, Satisfaction
 from siminter.evaluation.statistics import holm
+from siminter.report.findings import findings
 from tests.evaluation.runs import (
     ASPECTS,
     BUILT_IN,
+    CRASH,
     Talk,
     aspects,
     judge,
@@ -143,6 +145,28 @@ def test_the_leaderboard_shows_open_places_and_a_reversal(tmp_path):
     (stability,) = results.stability
     assert set(stability.reversals) == {("x", "z"), ("y", "z")}
     assert stability.tau < 0
+
+
+def test_failing_on_the_hard_users_gains_no_place(tmp_path):
+    talks = [
+        Talk(str(n), crs=crs, verdicts=accepted(level + 5 * (n < 10), 10))
+        if crs != "fragile" or n < 10
+        else Talk(str(n), crs=crs, failure=CRASH)
+        for n in range(20)
+        for crs, level in (("fragile", 2), ("good", 3), ("poor", 1))
+    ]
+    results = results_of(write_run(tmp_path, talks, analysis={"primary": ["acceptance_rate"]}))
+    rates = [means(results, crs=crs)["acceptance_rate"] for crs in ("fragile", "good")]
+    assert rates == approx([0.7, 0.55])
+    places = [(one.crs, one.rank, one.best_rank, one.worst_rank) for one in results.leaderboard]
+    assert places == [("good", 1, 1, 1), ("fragile", 2, 2, 2), ("poor", 3, 3, 3)]
+    assert "`good` has the highest acceptance rate (0.550 over its own" in findings(results, ())[0]
+
+
+def test_crss_that_share_no_user_are_ranked_by_their_means(tmp_path):
+    talks = [Talk(crs, crs=crs, verdicts=accepted(k)) for crs, k in (("x", 1), ("y", 3), ("z", 3))]
+    ranks = {one.crs: one.rank for one in results_of(write_run(tmp_path, talks)).leaderboard}
+    assert ranks == {"y": 1, "z": 1, "x": 3}
 
 
 def test_a_metric_where_lower_is_better_ranks_the_lowest_first(tmp_path):
