@@ -9,6 +9,8 @@ import sys
 import typer
 
 from siminter.cli import commands
+from siminter.cli.ticker import ticking
+from siminter.core.collector import patient_collector
 from siminter.core.errors import InputError, SimInterError
 from siminter.core.progress import log
 
@@ -45,7 +47,8 @@ def main() -> None:
     log.addHandler(_Stderr())
     log.setLevel(logging.INFO)
     try:
-        build()(prog_name="siminter")
+        with patient_collector(), ticking():
+            build()(prog_name="siminter")
     except SystemExit as exit:
         if exit.code != 130:  # typer's code for Ctrl-C
             raise

@@ -1,6 +1,7 @@
 """DialogueKit's JSON, in which UserSimCRS and CRS Arena keep their dialogues."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,9 +9,13 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from siminter.core.errors import InputError
+from siminter.core.json import Raw
 from siminter.core.records import CRS, USER, Conversation, Failure, Turn
 from siminter.data.files import File
 
+# As records, a file's dialogues would take ten times its size, so each is read when it is needed.
+Unread = Callable[[], Conversation]
+_Other = dict[str, Raw] | str | float | bool | None  # any JSON but an array
 # DialogueKit writes a bare id where its platform writes {"id": ..., "type": ...}.
 _Id = Annotated[str, BeforeValidator(lambda who: who.get("id") if isinstance(who, dict) else who)]
 
@@ -36,20 +41,22 @@ class _Dialogue(_Loose):
     metadata: dict[str, Any] | None = None
 
 
-def read_dialoguekit(path: Path) -> Iterator[Conversation]:
+def read_dialoguekit(path: Path) -> list[Unread]:
     """The file's dialogues, under its own ids, which may repeat. A crashed one is a failure."""
-    entries = File(path).json()
+    entries = File(path).json(list[Raw] | _Other)
     if not isinstance(entries, list) or not entries:
         raise InputError(f"{path} should hold a JSON array of one or more DialogueKit dialogues.")
-    for number, entry in enumerate(entries, 1):
-        try:
-            dialogue = _Dialogue.model_validate(entry)
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = " ".join(str(at + 1 if isinstance(at, int) else at) for at in first["loc"])
-            problem = f"{place}: {first['msg']}" if place else "it should be a JSON object"
-            raise InputError(f"{path}, dialogue {number}: {problem}.") from None
-        yield _conversation(dialogue, number)
+    return [partial(_read, path, number, entry) for number, entry in enumerate(entries, 1)]
+
+
+def _read(path: Path, number: int, entry: Raw) -> Conversation:
+    try:
+        return _conversation(_Dialogue.model_validate_json(bytes(entry)), number)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = " ".join(str(at + 1 if isinstance(at, int) else at) for at in first["loc"])
+        problem = f"{place}: {first['msg']}" if place else first["msg"]
+        raise InputError(f"{path}, dialogue {number}: {problem}.") from None
 
 
 def _conversation(dialogue: _Dialogue, number: int) -> Conversation:

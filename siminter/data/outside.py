@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from siminter.core.catalog import Catalog
 from siminter.core.hashing import digest
 from siminter.core.history import Dialogue
-from siminter.core.progress import log
+from siminter.core.progress import counted, log
 from siminter.core.records import USER, Conversation, Failure, Note
 from siminter.data.dataset import Dataset
-from siminter.data.dialoguekit import read_dialoguekit
+from siminter.data.dialoguekit import Unread, read_dialoguekit
 from siminter.data.files import File, Folder
 from siminter.data.redial import read_redial
 
@@ -26,58 +29,74 @@ class _OneFile(Folder):
         return File(self.path) if name == "train_data.jsonl" else None
 
 
-def read_outside(path: Path) -> list[Conversation]:
+def read_outside(path: Path) -> list[Unread]:
     """A .json file is DialogueKit's. A .jsonl file, a folder or a zip is ReDial's."""
     if path.suffix.lower() != ".json":
         folder = _OneFile(path) if path.suffix.lower() == ".jsonl" else Folder(path)
         return between_people(read_redial(folder, None).dialogues)
-    found = list(read_dialoguekit(path))
-    if found[1:] and len({one.user for one in found}) == 1 and not found[0].condition:
+    found = read_dialoguekit(path)
+    first = found[0]()
+    if found[1:] and not first.condition and all(read().user == first.user for read in found):
         # Simulators write their own name there, and draw a new user for each dialogue.
         log.info(f"{path} has one user id throughout, so each dialogue counts as its own user.")
-        return [one.model_copy(update={"user": ""}) for one in found]
+        return [partial(_nameless, read) for read in found]
     return found
 
 
-def between_people(dialogues: Iterable[Dialogue]) -> list[Conversation]:
+def _nameless(read: Unread) -> Conversation:
+    return read().model_copy(update={"user": ""})
+
+
+def between_people(dialogues: Iterable[Dialogue]) -> list[Unread]:
     cell = {"condition": "", "crs": "people", "opening": "", "repeat": 0, "status": "completed"}
     return [
-        Conversation.model_validate({"id": one.id, "user": one.seeker, "turns": one.turns, **cell})
+        partial(
+            Conversation.model_validate,
+            {"id": one.id, "user": one.seeker, "turns": one.turns, **cell},
+        )
         for one in dialogues
     ]
 
 
-def adopt(
-    sources: Mapping[str, list[Conversation]], dataset: Dataset, seed: int, sample: int | None
-) -> Iterator[Conversation]:
-    """Each source as a condition, keyed by content, with its titles linked to one catalog.
+class Adopted(NamedTuple):
+    """A dialogue's place in a run."""
 
-    The id that a dialogue came with stays in its note. A sample is a prefix of any larger one.
-    """
-    link = dataset.catalog.link
+    key: str
+    user: str
+    condition: str
+    crs: str
+    opening: str
+    repeat: int
+    read: Unread
+
+    def conversation(self, catalog: Catalog) -> Conversation:
+        """With its titles linked, and the id that it came with in a note."""
+        one = self.read()
+        silent = all(turn.speaker != USER for turn in one.turns)
+        turns = (turn.model_copy(update={"items": catalog.link(turn.text)}) for turn in one.turns)
+        changes = {
+            "turns": tuple(turns),
+            "notes": (Note(observer="source", text=one.id),),
+            "failure": one.failure or (_SILENT if silent else None),
+        }
+        return one.model_copy(update=changes)
+
+
+def adopt(
+    sources: Mapping[str, list[Unread]], dataset: Dataset, seed: int, sample: int | None
+) -> Iterator[Adopted]:
+    """Each source as a condition, keyed by content. A sample is a prefix of any larger one."""
     for label, found in sources.items():
         copies: Counter[str] = Counter()
-        keyed = {}
-        for one in found:
-            content = digest(one.model_dump_json())
-            copies[content] += 1
-            keyed[digest(label, content, copies[content], dataset.key)] = one
-        chosen = set(sorted(keyed, key=lambda key: digest(seed, key))[:sample])
         repeats: Counter[tuple[str, ...]] = Counter()
-        for key, one in keyed.items():
-            user = one.user or f"{label}-{key[:8]}"
-            cell = (user, one.condition, one.crs, one.opening)
+        every = []
+        for read in counted(found, f"Dialogues read from {label}", len(found)):
+            one = read()
+            copies[content := digest(one.model_dump_json())] += 1
+            key = digest(label, content, copies[content], dataset.key)
+            condition = f"{label}.{one.condition}" if one.condition else label
+            cell = (one.user or f"{label}-{key[:8]}", condition, one.crs, one.opening)
+            every.append(Adopted(key, *cell, repeats[cell], read))
             repeats[cell] += 1
-            if key in chosen:
-                silent = all(turn.speaker != USER for turn in one.turns)
-                turns = (turn.model_copy(update={"items": link(turn.text)}) for turn in one.turns)
-                changes = {
-                    "id": key,
-                    "user": user,
-                    "condition": f"{label}.{one.condition}" if one.condition else label,
-                    "repeat": repeats[cell] - 1,
-                    "turns": tuple(turns),
-                    "notes": (Note(observer="source", text=one.id),),
-                    "failure": one.failure or (_SILENT if silent else None),
-                }
-                yield one.model_copy(update=changes)
+        chosen = set(sorted((one.key for one in every), key=partial(digest, seed))[:sample])
+        yield from (one for one in every if one.key in chosen)

@@ -1,16 +1,15 @@
 """ReDial (Li et al., NeurIPS 2018): people recommending films to each other."""
 
-import gc
 import html
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
 from siminter.core.catalog import Catalog
+from siminter.core.collector import patient_collector
 from siminter.core.domain import Domain
 from siminter.core.errors import InputError
 from siminter.core.history import Dialogue, History, Item, Rating
@@ -67,22 +66,21 @@ class _Raw(NamedTuple):
     titles: dict[str, str | None]
 
 
+@patient_collector()
 def read_redial(folder: Folder, facts: File | None) -> Dataset:
     files: dict[Split, File | None] = {
         "train": folder["train_data.jsonl"],
         "test": folder.get("test_data.jsonl"),
     }
     films = folder.get("movies_with_mentions.csv")
-    with _without_collection():
-        raws = _read_dialogues(files)
-        catalog = _read_catalog(raws, films, facts)
-        positions: dict[str, list[int]] = defaultdict(list)
-        for position, raw in enumerate(raws):
-            positions[raw.seeker].append(position)
-        rated = {
-            user: _ratings((raws[at].form for at in own), catalog)
-            for user, own in positions.items()
-        }
+    raws = _read_dialogues(files)
+    catalog = _read_catalog(raws, films, facts)
+    positions: dict[str, list[int]] = defaultdict(list)
+    for position, raw in enumerate(raws):
+        positions[raw.seeker].append(position)
+    rated = {
+        user: _ratings((raws[at].form for at in own), catalog) for user, own in positions.items()
+    }
     dialogues = Dialogues(len(raws), partial(_dialogue, raws, catalog))
     build = partial(_history, rated, dict(positions), dialogues)
     return Dataset(
@@ -94,18 +92,6 @@ def read_redial(folder: Folder, facts: File | None) -> Dataset:
         histories=Histories(Ratings.of(rated, catalog), build),
         dialogues=dialogues,
     )
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Looking for cycles among a million new objects that have none would double the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _read_dialogues(files: dict[Split, File | None]) -> list[_Raw]:

@@ -7,12 +7,12 @@ from itertools import product
 from typing import Annotated, Any
 
 import numpy as np
-import orjson
 from pydantic import BeforeValidator, Field, PositiveInt
 from pydantic_core import to_jsonable_python
 
 from siminter.core.engine import Engine, local
 from siminter.core.hashing import digest
+from siminter.core.json import dumps
 from siminter.core.registry import Component, component
 from siminter.core.studyfile import Entries, StudySource, labelled, read_study, suggest
 from siminter.data.dataset import data_source
@@ -197,4 +197,4 @@ def _at(settings: Mapping[str, Any], point: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _words(value: object) -> str:
-    return value if isinstance(value, str) else orjson.dumps(value).decode()
+    return value if isinstance(value, str) else dumps(value).decode()

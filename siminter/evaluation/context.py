@@ -3,10 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-import orjson
-
 from siminter.core.catalog import percentiles
 from siminter.core.hashing import digest
+from siminter.core.json import loads
 from siminter.core.records import Record
 from siminter.evaluation.interviews import Interviews, read_interviews
 from siminter.evaluation.options import Rules
@@ -84,9 +83,9 @@ class Context:
     def _of_user(self, user: str, column: str, field: str) -> Any:
         query = f"SELECT json_extract({column}, '$.{field}') FROM users WHERE id = ?"
         row = self.reader.db.execute(query, (user,)).fetchone()
-        return orjson.loads(row[0]) if row else None
+        return loads(row[0]) if row else None
 
     def plugin_readings(self, user: str) -> dict[str, Reading]:
         if self._plugins[0] != user:
-            self._plugins = (user, orjson.loads(self.reader.get(PLUGINS.format(user)) or "{}"))
+            self._plugins = (user, loads(self.reader.get(PLUGINS.format(user)) or "{}"))
         return self._plugins[1]

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
-import onnxruntime
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from rich.console import Console
-from rich.progress import track
 from tokenizers import Tokenizer
 
 from siminter.core.errors import Halt
+from siminter.core.progress import counted
 from siminter.evaluation.context import EMBEDDING
 from siminter.evaluation.language import user_texts
 from siminter.store.reader import Reader
@@ -26,6 +24,14 @@ _CONVERSATIONS = 200  # between two commits
 
 class Encoder:
     def __init__(self) -> None:
+        try:
+            import onnxruntime
+        except ModuleNotFoundError:
+            raise Halt(
+                "Embeddings need onnxruntime, which is not installed with SimInter on Python 3.15 "
+                "or later. Install it or use Python 3.14, then run: "
+                "siminter report RUN --embeddings"
+            ) from None
         try:
             weights = hf_hub_download(MODEL, "onnx/model.onnx")
             vocabulary = hf_hub_download(MODEL, "tokenizer.json")
@@ -71,11 +77,9 @@ def embed_conversations(reader: Reader, writer: Writer) -> None:
     ]
     if not todo:
         return
-    encoder, waiting = Encoder(), map(reader.conversation, todo)
-    steps = range(0, len(todo), _CONVERSATIONS)
-    for _ in track(
-        steps, "Embedding the users' turns", console=Console(stderr=True), transient=True
-    ):
+    encoder = Encoder()
+    waiting = map(reader.conversation, counted(todo, "Conversations embedded", len(todo)))
+    for _ in range(0, len(todo), _CONVERSATIONS):
         texts = {each.id: user_texts([each]) for each in islice(waiting, _CONVERSATIONS) if each}
         distinct = list(dict.fromkeys(text for turns in texts.values() for text in turns))
         vectors = dict(zip(distinct, encoder.encode(distinct), strict=True))

@@ -1,9 +1,8 @@
 """An address is no part of a result's key, so only the user can say what a new one means."""
 
-import orjson
-
 from siminter.core.errors import InputError
 from siminter.core.hashing import digest
+from siminter.core.json import dumps, loads
 from siminter.orchestrator.cast import Cast
 from siminter.store.reader import read_meta
 from siminter.store.writer import Writer
@@ -28,7 +27,7 @@ def _storable(address: str) -> str:
 
 
 def _stored(writer: Writer) -> dict[str, str]:
-    return dict(orjson.loads(read_meta(writer.db, "addresses") or "{}"))
+    return dict(loads(read_meta(writer.db, "addresses") or "{}"))
 
 
 def check_addresses(cast: Cast, writer: Writer) -> None:
@@ -44,4 +43,4 @@ def check_addresses(cast: Cast, writer: Writer) -> None:
 
 def keep_addresses(cast: Cast, writer: Writer) -> None:
     current = {name: address for name, (address, _) in _current(cast).items()}
-    writer.put("addresses", orjson.dumps(_stored(writer) | current))
+    writer.put("addresses", dumps(_stored(writer) | current))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from siminter.core.collector import patient_collector
 from siminter.core.errors import Halt
 from siminter.core.history import Profile
 from siminter.core.progress import log
@@ -13,7 +14,7 @@ from siminter.orchestrator.cast import Cast, Member
 from siminter.orchestrator.engine import Engine, Local, Needs
 from siminter.orchestrator.stage import Venue
 from siminter.orchestrator.stalls import breaking_stalls
-from siminter.orchestrator.sweep import Sweep, patient_collector
+from siminter.orchestrator.sweep import Sweep
 from siminter.store.hooks import Hooks
 from siminter.store.manifest import Pulse
 from siminter.store.progress import known_cost, spending

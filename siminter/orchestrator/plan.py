@@ -5,12 +5,13 @@ from importlib.metadata import version
 from itertools import product
 from typing import Any
 
+from siminter.core.collector import patient_collector
 from siminter.core.hashing import digest, seed_from
+from siminter.core.progress import counted
 from siminter.data.dataset import data_source
 from siminter.data.users import select_users
 from siminter.orchestrator.cast import Cast, Member
 from siminter.orchestrator.people import Evidence
-from siminter.orchestrator.sweep import patient_collector
 from siminter.store.manifest import DataInfo, Manifest, RoleInfo
 from siminter.store.writer import Planned, Writer
 
@@ -23,6 +24,7 @@ Meeting = tuple[str, str, str, int, int | None]  # condition, CRS, opening, repe
 class Plan:
     """Reads the data and prepares the cast. `units` needs the cast to be identified."""
 
+    @patient_collector()
     def __init__(self, cast: Cast) -> None:
         self.cast, file, study = cast, cast.file, cast.study
         for section, example in (("crs", "{chat: {type: llm}}"), ("conditions", "[full]")):
@@ -37,8 +39,8 @@ class Plan:
                 "Lower `repeats` or `users.sample`.",
             )
         cast.prepare(self.dataset, self.users)
-        with patient_collector():
-            self.profiles = {user: cast.people.person(user).profile for user in self.users}
+        users = counted(self.users, "Profiles", len(self.users))
+        self.profiles = {user: cast.people.person(user).profile for user in users}
         self._lenders = {
             label: self._derange(label) for label, one in cast.conditions.items() if one.cls.borrows
         }

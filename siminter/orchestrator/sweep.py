@@ -1,9 +1,7 @@
 """Keeps each CRS's slots full until its work is done, with no barrier between users or CRSs."""
 
 import asyncio
-import gc
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
 
 from siminter.core.errors import Halt
 from siminter.store.queue import Job
@@ -56,16 +54,3 @@ class Sweep:
             self.halt(job.crs, str(halt))
         self._live[job.crs] -= 1
         self._fill()
-
-
-@contextmanager
-def patient_collector() -> Iterator[None]:
-    """By default, the collector would walk every live record many times a second."""
-    thresholds = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(100_000, 5, 5)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-        gc.unfreeze()

@@ -5,7 +5,6 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
-from siminter.core.progress import log
 from siminter.evaluation.analysis import analyse
 from siminter.evaluation.collect import Collected
 from siminter.evaluation.context import Context
@@ -18,15 +17,10 @@ from siminter.report.words import count
 from siminter.store.reader import Reader
 
 TERMINAL_ROWS = 24
-SLOW = 5000  # conversations, past which a report takes more than two seconds to compute
 
 
 def write(reader: Reader) -> Report:
-    manifest, usage = reader.manifest, reader.usage()
-    query = "SELECT count(*) FROM units WHERE kind = 'conversation' AND position IS NOT NULL"
-    (planned,) = reader.db.execute(query).fetchone()
-    if planned > SLOW:
-        log.info(f"Analysing {planned:,} conversations.")
+    manifest, usage, planned = reader.manifest, reader.usage(), reader.planned()
     run = Collected(Context(reader))
     results = analyse(run)
     scores = Scores(run, results)

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-import orjson
-
+from siminter.core.json import dumps
 from siminter.core.records import Conversation
 from siminter.data.dialoguekit import to_dialoguekit
 from siminter.report.files import replacing, write_csv
@@ -46,7 +45,7 @@ def write_dialoguekit(conversations: Iterable[Conversation], path: Path) -> None
     with replacing(path) as draft, draft.open("wb") as file:
         file.write(b"[")
         for number, conversation in enumerate(over):
-            file.write((b",\n" if number else b"\n") + orjson.dumps(to_dialoguekit(conversation)))
+            file.write((b",\n" if number else b"\n") + dumps(to_dialoguekit(conversation)))
         file.write(b"\n]\n")
 
 

@@ -17,6 +17,7 @@ from siminter.core.studyfile import suggest
 from siminter.evaluation.analysis import analyse
 from siminter.evaluation.collect import Collected
 from siminter.evaluation.context import Context
+from siminter.evaluation.fidelity import Fidelity, assess
 from siminter.evaluation.results import Cell, Comparison, Results
 from siminter.report.export import CELL_COLUMNS, cell_of
 from siminter.store.reader import Reader, UsageRow
@@ -158,10 +159,11 @@ class Run:
             return _frame((dict(row).values() for row in reader.usage()), UsageRow.model_fields)
 
     @cached_property
-    def _analysed(self) -> tuple[pd.DataFrame, Results]:
+    def _analysed(self) -> tuple[pd.DataFrame, Results | Fidelity]:
         with self._reading() as reader:
             run = Collected(Context(reader))
-            return _frame(run.per_user(), ["user", "condition", "crs", *run.measures]), analyse(run)
+            results = assess(run) if self.manifest.kind == "fidelity" else analyse(run)
+            return _frame(run.per_user(), ["user", "condition", "crs", *run.measures]), results
 
     @cached_property
     def users(self) -> pd.DataFrame:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
-import orjson
 
 from siminter.core.errors import InputError
+from siminter.core.json import dumps_indented, loads
 from siminter.core.records import Turn
 from siminter.report.figures import Figure
 from siminter.report.files import write_csv
@@ -78,7 +78,7 @@ class Report:
     @property
     def results(self) -> dict[str, object]:
         """The content of results.json."""
-        results: dict[str, object] = orjson.loads(self.path.with_name("results.json").read_bytes())
+        results: dict[str, object] = loads(self.path.with_name("results.json").read_bytes())
         return results
 
 
@@ -105,7 +105,7 @@ def publish(
     headline: Sequence[Table] = (),
     sheets: Iterable[Sheet] = (),
 ) -> Report:
-    """Write RUN/report. `results` is what orjson takes: dicts, lists and dataclasses."""
+    """Write RUN/report. `results` is what `dumps` takes: dicts, lists and dataclasses."""
     folder = run / "report"
     tables, figures = folder / "tables", folder / "figures"
     try:
@@ -113,7 +113,7 @@ def publish(
             if part.exists():
                 shutil.rmtree(part)  # an earlier report's files would pass for this one's
             part.mkdir(parents=True)
-        (folder / "results.json").write_bytes(orjson.dumps(results, option=orjson.OPT_INDENT_2))
+        (folder / "results.json").write_bytes(dumps_indented(results))
         for sheet in sheets:
             write_csv(tables / f"{sheet.name}.csv", sheet.columns, sheet.rows)
         for block in _walk(block for section in page.sections for block in section.blocks):

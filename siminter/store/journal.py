@@ -9,8 +9,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import orjson
-
+from siminter.core.json import dumps, loads
 from siminter.store.writer import Writer
 
 Messages = Sequence[Mapping[str, Any]]
@@ -59,7 +58,7 @@ class Journal:
             for request, prompt, reply, error, seconds in writer.db.execute(
                 f"{query} ORDER BY id", (unit,)
             ):
-                for line in _new_lines(orjson.loads(prompt)):
+                for line in _new_lines(loads(prompt)):
                     self._lines[line] = len(self._lines)
                 if error is None:
                     self._replies[request] = (reply, seconds)
@@ -68,7 +67,7 @@ class Journal:
 
     def key(self, *request: object) -> int:
         """The number of a request. Asking the very same thing again gets a new one."""
-        key = _number(orjson.dumps(request))
+        key = _number(dumps(request))
         while key in self._asked:
             key = _number(str(key).encode())
         self._asked.add(key)
@@ -94,7 +93,7 @@ class Journal:
         seconds: float,
         error: str | None = None,
     ) -> None:
-        prompt = orjson.dumps([self._pack(message) for message in messages])
+        prompt = dumps([self._pack(message) for message in messages])
         row = (self._unit, part, key, role, model, prompt, reply, error, *usage, seconds)
         self._writer.batch["call"].append(row)
         totals = self._writer.usage.setdefault((role, model, *self._cell), [0, 0, 0, 0, 0.0])
@@ -155,7 +154,7 @@ def read_calls(db: sqlite3.Connection, unit: int) -> list[Call]:
         " completion_tokens, cost FROM calls WHERE unit = ? ORDER BY id",
         (unit,),
     ).fetchall():
-        prompt = orjson.loads(stored)
+        prompt = loads(stored)
         lines += _new_lines(prompt)
         messages = [unpack(packed) for packed in prompt]
         calls.append(Call(part, role, model, messages, reply, error, Usage(*usage), seconds))

@@ -7,6 +7,8 @@ from collections import Counter
 from typing import Any, TypedDict
 
 STALE_SECONDS = 30  # a writer that has been silent for this long was killed
+_JUDGED = """verdicts WHERE part = :part AND unit NOT IN (SELECT id FROM units
+    WHERE position IS NULL OR condition IN (SELECT value FROM json_each(:absent)))"""
 
 
 class Counts(TypedDict):
@@ -77,6 +79,19 @@ def absences(db: sqlite3.Connection) -> str:
     return json.dumps([f"{one['key']} {name}" for one in roles for name in one.get("absent", ())])
 
 
+def _causes(db: sqlite3.Connection, what: str, source: str, values: dict[str, str]) -> list[Cause]:
+    rows = db.execute(
+        f"SELECT {what}, json_extract(failure, '$.owner'), json_extract(failure, '$.reason'),"
+        f" count(*), min(json_extract(failure, '$.message')) FROM {source}"
+        " GROUP BY 1, 2, 3 ORDER BY 4 DESC",
+        values,
+    )
+    return [
+        Cause(what=kind, owner=owner, reason=reason, count=count, example=example)
+        for kind, owner, reason, count, example in rows
+    ]
+
+
 def read_progress(db: sqlite3.Connection) -> Progress:
     pulse, judges = _meta(db, "pulse"), _meta(db, "manifest").get("judges", {})
     live = pulse.get("state") == "running" and time.time() - pulse["time"] < STALE_SECONDS
@@ -84,38 +99,21 @@ def read_progress(db: sqlite3.Connection) -> Progress:
     interviews: Counter[str] = Counter()
     for kind, condition, crs, status, count in db.execute(
         "SELECT kind, condition, crs, status, count(*) FROM units WHERE position IS NOT NULL"
-        " GROUP BY 1, 2, 3, 4 ORDER BY min(position)"
+        " GROUP BY condition, crs, kind, status ORDER BY min(position)"
     ):
         tally = interviews if kind == "interview" else cells.setdefault((condition, crs), Counter())
         tally["pending" if status == "running" and not live else status] += count
     total = _counts(sum(cells.values(), Counter()))
 
-    labels = {info["key"]: label for label, info in judges.items()}
-    judged = (
-        "verdicts WHERE part IN (SELECT value FROM json_each(:parts))"
-        " AND unit NOT IN (SELECT id FROM units WHERE position IS NULL)"
-        " AND (:absent = '[]' OR part || ' ' || (SELECT condition FROM units WHERE id = unit)"
-        " NOT IN (SELECT value FROM json_each(:absent)))"
-    )
-    parts = {"parts": json.dumps(list(labels)), "absent": absences(db)}
-    given, failed = db.execute(
-        f"SELECT count(value), count(verdicts.failure) FROM {judged}", parts
-    ).fetchone()
-    sources = [
-        (total["failed"], "kind, failure FROM units WHERE position IS NOT NULL", {}),
-        (failed, f"part AS kind, verdicts.failure FROM {judged}", parts),
-    ]
-    failures = [
-        Cause(what=labels.get(what, what), owner=owner, reason=reason, count=count, example=example)
-        for any_failed, source, values in sources
-        if any_failed
-        for what, owner, reason, count, example in db.execute(
-            "SELECT kind, json_extract(failure, '$.owner'), json_extract(failure, '$.reason'),"
-            f" count(*), min(json_extract(failure, '$.message')) FROM (SELECT {source})"
-            " WHERE failure IS NOT NULL GROUP BY 1, 2, 3 ORDER BY 4 DESC",
-            values,
-        )
-    ]
+    source = "units WHERE status = 'failed' AND position IS NOT NULL"
+    failures = _causes(db, "kind", source, {}) if total["failed"] else []
+    given = failed = 0
+    for label, info in judges.items():
+        values = {"label": label, "part": info["key"], "absent": json.dumps(info.get("absent", []))}
+        (stored,) = db.execute(f"SELECT count(*) FROM {_JUDGED}", values).fetchone()
+        causes = _causes(db, ":label", f"{_JUDGED} AND failure IS NOT NULL", values)
+        lost = sum(cause["count"] for cause in causes)
+        given, failed, failures = given + stored - lost, failed + lost, failures + causes
     due = sum(
         tally["completed"]
         for (condition, _), tally in cells.items()

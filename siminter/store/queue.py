@@ -4,8 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import orjson
-
+from siminter.core.json import dumps
 from siminter.store.progress import absences
 
 PAGE = 256
@@ -38,7 +37,7 @@ class Queue:
 
     def __init__(self, db: sqlite3.Connection, parts: Sequence[str], retry_failed: bool) -> None:
         self.db = db
-        self._values = {"parts": orjson.dumps(parts).decode(), "absent": absences(db)}
+        self._values = {"parts": dumps(parts).decode(), "absent": absences(db)}
         retried = "json_extract(failure, '$.owner') = 'crs'" if retry_failed else "0"
         self._where = f"""kind = 'conversation' AND position IS NOT NULL AND CASE status
             WHEN 'failed' THEN NOT json_extract(failure, '$.final') OR {retried}

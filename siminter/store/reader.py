@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import orjson
-
 from siminter.core.errors import InputError
 from siminter.core.history import History, Item, Profile
 from siminter.core.interview import Interview, Traits
+from siminter.core.json import dumps, loads
+from siminter.core.progress import counted
 from siminter.core.records import Conversation, Failure, Record, Status, Turn
 from siminter.store.journal import Call, read_calls
 from siminter.store.manifest import Manifest, Pulse, RoleInfo
@@ -22,6 +22,7 @@ _COLUMNS = (
     *("interview", "restarts", "crs_errors"),
 )
 _SELECT = f"SELECT id, key, failure, result, {', '.join(_COLUMNS)} FROM units"
+_PLANNED = "kind = 'conversation' AND position IS NOT NULL"
 
 
 class Enrichment(Record):
@@ -100,8 +101,12 @@ class Reader:
 
     def conversations(self) -> Iterator[Conversation]:
         """All that are planned, one at a time, with each user's together."""
-        query = f"{_SELECT} WHERE kind = 'conversation' AND position IS NOT NULL ORDER BY position"
-        return map(self._conversation, self.db.execute(query))
+        rows = self.db.execute(f"{_SELECT} WHERE {_PLANNED} ORDER BY position")
+        return counted(map(self._conversation, rows), "Conversations read", self.planned())
+
+    def planned(self) -> int:
+        """The number of conversations."""
+        return int(self.db.execute(f"SELECT count(*) FROM units WHERE {_PLANNED}").fetchone()[0])
 
     def conversation(self, id: str) -> Conversation | None:
         row = self.db.execute(
@@ -137,7 +142,7 @@ class Reader:
         )
 
     def enrichments(self, user: str | None = None) -> Iterator[Enrichment]:
-        parts = orjson.dumps([role.key for role in self.manifest.interview.values()]).decode()
+        parts = dumps([role.key for role in self.manifest.interview.values()]).decode()
         for key, whose, status, result, failure, traits, unread in self.db.execute(
             "SELECT key, user, status, result, units.failure, value, verdicts.failure FROM units"
             " LEFT JOIN verdicts ON unit = units.id"
@@ -189,8 +194,8 @@ def _turns(db: sqlite3.Connection, unit: int) -> Any:
         {
             "speaker": speaker,
             "text": text,
-            "items": orjson.loads(items) if items else (),
-            "stances": orjson.loads(stances) if stances else (),
+            "items": loads(items) if items else (),
+            "stances": loads(stances) if stances else (),
             "seconds": seconds,
         }
         for speaker, text, items, stances, seconds in db.execute(query, (unit,))
@@ -198,4 +203,4 @@ def _turns(db: sqlite3.Connection, unit: int) -> Any:
 
 
 def _loads(stored: str | None) -> Any:
-    return orjson.loads(stored) if stored else None
+    return loads(stored) if stored else None

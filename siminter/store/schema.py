@@ -36,6 +36,8 @@ CREATE TABLE units (
 );
 CREATE INDEX units_planned ON units (kind, position) WHERE position IS NOT NULL;
 CREATE INDEX units_by_status ON units (status, finished);
+-- This and verdicts_by_part let `status` count without reading a result.
+CREATE INDEX units_by_cell ON units (condition, crs, kind, status, position);
 
 -- Ids only ever grow, so that a viewer can follow them. A unit that starts again loses its turns.
 CREATE TABLE turns (
@@ -58,6 +60,7 @@ CREATE TABLE verdicts (
     failure TEXT,
     UNIQUE (unit, part)
 );
+CREATE INDEX verdicts_by_part ON verdicts (part, failure, unit);
 
 -- The journal. `part` is '' for the scene itself; a reply with an error was paid for but not used.
 CREATE TABLE calls (

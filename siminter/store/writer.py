@@ -7,12 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import orjson
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from siminter.core.errors import Halt, InputError
 from siminter.core.history import History, Item, Profile
+from siminter.core.json import dumps
 from siminter.core.records import Failure, Turn
 from siminter.store.manifest import Manifest
 from siminter.store.schema import DATABASE, FORMAT, SCHEMA, connect
@@ -182,7 +182,7 @@ class Writer:
         self.batch["start"].append((restart, unit))
 
     def turn(self, unit: int, position: int, turn: Turn) -> None:
-        items = orjson.dumps(turn.items).decode() if turn.items else None
+        items = dumps(turn.items).decode() if turn.items else None
         stances = _json(turn.stances) if turn.stances else None
         row = (unit, position, turn.speaker, turn.text, items, stances, turn.seconds)
         self.batch["turn"].append(row)

@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args
 
-import orjson
-
 from siminter.core.interview import FlagKind
+from siminter.core.json import loads
 from siminter.core.progress import log
 from siminter.core.records import Failure
 from siminter.core.verdicts import Fault
@@ -138,7 +137,7 @@ class Ledger:
         self._blame(unit, label, failure)
         if value is None or unit.kind != "conversation" or record in ("Mentions", "Aspects"):
             return
-        verdict, results = orjson.loads(value), self.results[_cell(unit)]
+        verdict, results = loads(value), self.results[_cell(unit)]
         if label == self._acceptance:
             self._settle(unit, verdict["reactions"])
         elif record == "ConversationAudit":

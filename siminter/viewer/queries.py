@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-import orjson
 from pydantic import TypeAdapter
 
 from siminter.core.history import Item, Profile
+from siminter.core.json import dumps, loads
 from siminter.core.records import Stance
 from siminter.store.reader import Reader
 
@@ -51,7 +51,7 @@ class Queries(Reader):
         return self.db.execute(query, values).fetchall()
 
     def _among(self, query: str, values: Iterable[object]) -> list[Any]:
-        return self._all(query, orjson.dumps(list(values)).decode())
+        return self._all(query, dumps(list(values)).decode())
 
     def has_tables(self) -> bool:
         return bool(self._all("PRAGMA user_version")[0][0])
@@ -75,9 +75,7 @@ class Queries(Reader):
         return map(State._make, self._all(query, time))
 
     def result(self, unit: int) -> Any:
-        return orjson.loads(
-            self._all("SELECT result FROM units WHERE id = ?", unit)[0][0] or "null"
-        )
+        return loads(self._all("SELECT result FROM units WHERE id = ?", unit)[0][0] or "null")
 
     def last_verdict(self) -> int:
         """Verdicts have row numbers, and one that is replaced gets a new one."""

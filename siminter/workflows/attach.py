@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import orjson
 
 from siminter.core.catalog import Catalog
 from siminter.core.errors import SimInterError
+from siminter.core.json import dumps
 from siminter.core.progress import log
 from siminter.core.records import Conversation
 from siminter.core.registry import Component, user_traceback
@@ -103,7 +103,7 @@ def _measure_plugins(
                 for some in subsets:
                     if not isinstance(some, str) and (key := track.key(some)) not in readings:
                         readings[key] = runner.measure(some)
-        writer.put(PLUGINS.format(user), orjson.dumps(readings))
+        writer.put(PLUGINS.format(user), dumps(readings))
     return measures
 
 

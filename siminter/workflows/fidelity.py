@@ -10,15 +10,13 @@ from siminter.core.progress import log
 from siminter.core.studyfile import StudySource
 from siminter.data.withheld import PROBE
 from siminter.evaluation.options import AnalysisOptions
-from siminter.orchestrator.addresses import check_addresses
 from siminter.orchestrator.cast import Cast
-from siminter.orchestrator.plan import manifest
 from siminter.orchestrator.study import load_study
 from siminter.orchestrator.trials import TrialPlan, on_trial
 from siminter.store.hooks import Hooks
 from siminter.store.writer import Writer
 from siminter.workflows.outcome import Outcome, conclude
-from siminter.workflows.run import carry_out, known_models
+from siminter.workflows.run import carry_out, opened
 
 
 async def fidelity_async(
@@ -36,12 +34,8 @@ async def fidelity_async(
     analysis = AnalysisOptions(alpha=alpha, primary=("probe_auc",))
     async with Cast(file, on_trial(file, settings)) as cast:
         plan = TrialPlan(cast)
-        await cast.identify(known_models(folder))
-        described = manifest(cast, analysis.model_dump(mode="json"))
-        with Writer(folder) as writer:
-            if not same_system:
-                check_addresses(cast, writer)
-            plan.store(writer, described.model_copy(update={"kind": "fidelity"}))
+        async with opened(cast, folder, analysis, same_system, "fidelity") as (writer, described):
+            plan.store(writer, described)
             await asyncio.to_thread(_store_baselines, plan, writer)
             await carry_out(cast, plan.profiles, writer, analysis, hooks)
     return await conclude(folder)

@@ -1,33 +1,32 @@
 """`siminter judge`: a study's judges and report, on dialogues that were held elsewhere."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
 from siminter.agents.seats import Judge
 from siminter.core.errors import InputError
 from siminter.core.loop import blocking
-from siminter.core.progress import log
-from siminter.core.records import Conversation
+from siminter.core.progress import counted, log
 from siminter.core.registry import Component, component
 from siminter.core.studyfile import StudyFile, StudySource
 from siminter.data.dataset import Dataset, data_source
-from siminter.data.outside import adopt, between_people, read_outside
+from siminter.data.dialoguekit import Unread
+from siminter.data.outside import Adopted, adopt, between_people, read_outside
 from siminter.data.users import select_users
 from siminter.evaluation.options import AnalysisOptions
-from siminter.orchestrator.addresses import check_addresses
 from siminter.orchestrator.cast import Cast
-from siminter.orchestrator.plan import manifest
 from siminter.orchestrator.study import Study, load_study
 from siminter.store.hooks import Hooks
 from siminter.store.manifest import Manifest, RoleInfo
 from siminter.store.reader import read_meta
 from siminter.store.writer import Planned, Writer
 from siminter.workflows.outcome import Outcome, conclude
-from siminter.workflows.run import carry_out, known_models
+from siminter.workflows.run import carry_out, opened
 
 OWN = "data"  # the source that is the data set's own dialogues, for the study's users
 _OUTSIDE = RoleInfo(type="outside", key="")
+_BATCH = 500  # dialogues to a commit
 
 Sources = Sequence[str | PathLike[str]]
 
@@ -57,16 +56,10 @@ async def judge_async(
         found = {
             label: _read(path, dataset, settings) for label, path in _labelled(sources).items()
         }
-        log.info(f"Read {sum(map(len, found.values())):,} dialogues.")
-        conversations = {one.id: one for one in adopt(found, dataset, settings.seed, sample)}
+        chosen = list(adopt(found, dataset, settings.seed, sample))
         cast.prepare(dataset)
-        await cast.identify(known_models(folder))
-        described = manifest(cast, analysis.model_dump(mode="json"))
-        analysis.check(file, described)
-        with Writer(folder) as writer:
-            if not same_system:
-                check_addresses(cast, writer)
-            _store(writer, described, conversations, dataset)
+        async with opened(cast, folder, analysis, same_system) as (writer, described):
+            _store(writer, described, chosen, dataset)
             await carry_out(cast, {}, writer, analysis, hooks)
     return await conclude(folder)
 
@@ -99,7 +92,7 @@ def _labelled(sources: Sources) -> dict[str, str]:
     return paths
 
 
-def _read(path: str, dataset: Dataset, study: Study) -> list[Conversation]:
+def _read(path: str, dataset: Dataset, study: Study) -> list[Unread]:
     if path != OWN:
         return read_outside(Path(path))
     users = select_users(dataset, study.users, study.seed)
@@ -108,29 +101,31 @@ def _read(path: str, dataset: Dataset, study: Study) -> list[Conversation]:
     raise InputError(f"{dataset.name} has no dialogues of its own. Name a file of dialogues.")
 
 
-def _store(
-    writer: Writer, base: Manifest, conversations: Mapping[str, Conversation], dataset: Dataset
-) -> None:
+def _store(writer: Writer, base: Manifest, chosen: Sequence[Adopted], dataset: Dataset) -> None:
     """As finished conversations, so that the sweep finds only their verdicts missing."""
     earlier = read_meta(writer.db, "manifest")
     if earlier and _OUTSIDE not in Manifest.model_validate_json(earlier).conditions.values():
         raise InputError(f"{writer.folder} holds a simulated run. Choose another --out.")
-    ordered = sorted(conversations.values(), key=lambda one: one.user)
     names = {
-        "conditions": {one.condition: _OUTSIDE for one in conversations.values()},
-        "crs": {one.crs: _OUTSIDE for one in conversations.values()},
-        "openings": tuple(sorted({one.opening for one in ordered})),
+        "conditions": {one.condition: _OUTSIDE for one in chosen},
+        "crs": {one.crs: _OUTSIDE for one in chosen},
+        "openings": tuple(sorted({one.opening for one in chosen})),
     }
     units = (
-        Planned(c.id, "conversation", c.user, c.condition, c.crs, c.opening, c.repeat)
-        for c in ordered
+        Planned(one.key, "conversation", one.user, one.condition, one.crs, one.opening, one.repeat)
+        for one in sorted(chosen, key=lambda one: one.user)
     )
     writer.plan(base.model_copy(update=names), units, dataset.catalog.items)
-    new = "SELECT id, key FROM units WHERE position IS NOT NULL AND status = 'pending'"
-    for unit, key in writer.db.execute(new).fetchall():
-        one = conversations[key]
+    by_key = {one.key: one for one in chosen}
+    new = writer.db.execute(
+        "SELECT id, key FROM units WHERE position IS NOT NULL AND status = 'pending'"
+    ).fetchall()
+    for number, (unit, key) in enumerate(counted(new, "Dialogues stored", len(new)), 1):
+        one = by_key[key].conversation(dataset.catalog)
         writer.start(unit)
         for position, turn in enumerate(one.turns):
             writer.turn(unit, position, turn)
         writer.finish(unit, one.notes, "source", one.failure)
+        if number % _BATCH == 0:
+            writer.commit()
     writer.commit()

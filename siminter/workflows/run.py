@@ -1,6 +1,7 @@
 """Run or resume a study, then write its report."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from siminter.orchestrator.launch import Launch
 from siminter.orchestrator.plan import Plan, manifest
 from siminter.orchestrator.study import load_study
 from siminter.store.hooks import Hooks
-from siminter.store.manifest import ModelInfo
+from siminter.store.manifest import Manifest, ModelInfo
 from siminter.store.reader import Reader
 from siminter.store.writer import Writer
 from siminter.workflows.outcome import Outcome, conclude
@@ -41,18 +42,31 @@ async def run_async(
     analysis = file.validate(AnalysisOptions, settings.analysis, "analysis")
     async with Cast(file, settings) as cast:
         plan = Plan(cast)
-        await cast.identify(known_models(folder))
-        described = manifest(cast, analysis.model_dump(mode="json"))
-        analysis.check(file, described)
-        with Writer(folder) as writer:
-            if not same_system:
-                check_addresses(cast, writer)
+        async with opened(cast, folder, analysis, same_system) as (writer, described):
             plan.store(writer, described)
             await carry_out(cast, plan.profiles, writer, analysis, hooks, retry_failed)
     return await conclude(folder)
 
 
 run = blocking(run_async)
+
+
+@asynccontextmanager
+async def opened(
+    cast: Cast,
+    folder: Path,
+    analysis: AnalysisOptions,
+    same_system: bool,
+    kind: str = "conversations",
+) -> AsyncIterator[tuple[Writer, Manifest]]:
+    """The folder's writer and the manifest to plan with, once all that is free to check is."""
+    await cast.identify(known_models(folder))
+    described = manifest(cast, analysis.model_dump(mode="json")).model_copy(update={"kind": kind})
+    analysis.check(cast.file, described)
+    with Writer(folder) as writer:
+        if not same_system:
+            check_addresses(cast, writer)
+        yield writer, described
 
 
 def known_models(folder: Path) -> Mapping[str, ModelInfo]:

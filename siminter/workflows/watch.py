@@ -8,6 +8,7 @@ from pathlib import Path
 
 from siminter.core.errors import InputError
 from siminter.core.loop import wait_for
+from siminter.core.progress import resting
 from siminter.store.schema import connect
 
 
@@ -50,6 +51,7 @@ def watch(
     with closing(Watched(folder)) as watched, suppress(KeyboardInterrupt):
         if run := watched.current():
             run.check(keep)
+        resting.set()
         if web:
             wait_for(server.serve(watched, host, port, keep))
         elif sys.stdout.isatty():

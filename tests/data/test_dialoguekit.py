@@ -16,7 +16,7 @@ def test_a_file_that_dialoguekit_wrote_is_read(tmp_path):
         dialogue.add_utterance(Utterance(text, participant=who))
     text = json.dumps([dialogue.to_dict()], indent=1)
     (tmp_path / "a.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
-    (found,) = read_dialoguekit(tmp_path / "a.json")
+    (found,) = (read() for read in read_dialoguekit(tmp_path / "a.json"))
     assert (found.id, found.crs, found.user, found.status) == ("first", "bot", "007", "completed")
     assert [(t.speaker, t.text) for t in found.turns] == [("crs", "Hi."), ("user", "A\nfilm?")]
 
@@ -26,7 +26,7 @@ def test_a_file_that_dialoguekit_wrote_is_read(tmp_path):
     [
         ('[\n{"conversation": [}]', "line 2"),
         ("{}", "JSON array"),
-        ("[3]", "dialogue 1: it should be a JSON object"),
+        ("[3]", "dialogue 1: Input should be an object"),
         ('[{"conversation": []}, {"turns": []}]', "dialogue 2: conversation: Field required"),
         ('[{"conversation": [{"participant": "BOT", "utterance": ""}]}]', "1 participant"),
     ],
@@ -34,4 +34,4 @@ def test_a_file_that_dialoguekit_wrote_is_read(tmp_path):
 def test_a_faulty_file_is_refused_with_the_place(tmp_path, text, problem):
     (tmp_path / "a.json").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=problem):
-        list(read_dialoguekit(tmp_path / "a.json"))
+        [read() for read in read_dialoguekit(tmp_path / "a.json")]

@@ -51,7 +51,7 @@ def test_dialoguekit_reads_the_export_with_ids_intact(run, tmp_path):
 
 
 def test_we_read_our_own_dialoguekit_export(run, tmp_path):
-    found = list(read_dialoguekit(export(run, tmp_path / "all.json")))
+    found = [read() for read in read_dialoguekit(export(run, tmp_path / "all.json"))]
     assert (found[0].condition, found[0].opening, found[0].turns[0].text) == (
         "full",
         "mood",

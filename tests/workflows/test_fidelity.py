@@ -147,6 +147,9 @@ def test_a_model_that_knew_the_truth_would_score_one_and_the_report_says_so(tmp_
     tests = {(t["metric"], t["a"], t["b"]): t for t in results["comparisons"]}
     assert tests["probe_auc", "statistical_only", "majority"]["delta"] == 0.5
     assert {row["condition"] for row in results["realism"]} == {None, "statistical_only", "lookup"}
+    run = siminter.open_run(outcome)
+    assert run.cells[["condition", "crs", "metric"]].to_records(index=False).tolist() == list(cells)
+    assert run.comparisons.delta.tolist() == [test["delta"] for test in results["comparisons"]]
     assert "lookup&#39;s predictor" in outcome.report.path.read_text(encoding="utf-8")
 
 

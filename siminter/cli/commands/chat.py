@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from siminter.cli.arguments import SetOption, StudyArgument
-from siminter.core.progress import log
+from siminter.core.progress import log, resting
 from siminter.core.terminal import plain
 
 
@@ -24,6 +24,7 @@ def command(
         stack = AsyncExitStack()
         session = runner.run(stack.enter_async_context(chat(study, crs, overrides=overrides or ())))
         try:
+            resting.set()
             log.info("You speak first. End with /quit.")
             while not session.ended and (text := _read()) != "/quit":
                 if text:

@@ -3,6 +3,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from siminter.core.progress import resting
+
 
 def command(
     port: Annotated[int, Option(help="On 127.0.0.1; 0 takes a free one.")] = 8000,
@@ -31,6 +33,7 @@ def command(
 
 
 def _announce(url: str) -> None:
+    resting.set()
     typer.echo(f"Serving a fake model at {url}")
     typer.echo(f"Add to a run: --set 'models.default={{name: fake, base_url: \"{url}\"}}'")
     typer.echo("Its answers are stock phrases, not evidence. Ctrl-C stops it.")

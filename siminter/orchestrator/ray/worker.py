@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
 
+from siminter.core.collector import patient_collector
 from siminter.core.errors import Halt, InputError, SimInterError
 from siminter.core.loop import new_event_loop
 from siminter.core.progress import log
@@ -26,7 +27,6 @@ from siminter.orchestrator.ray.limits import RemoteBudget
 from siminter.orchestrator.ray.line import Line
 from siminter.orchestrator.ray.parcel import Parcel
 from siminter.orchestrator.stage import Venue
-from siminter.orchestrator.sweep import patient_collector
 from siminter.store.excerpt import graft, prune
 from siminter.store.manifest import ModelInfo
 from siminter.store.queue import Job
