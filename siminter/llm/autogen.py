@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-import orjson
 from autogen_core import CancellationToken, FunctionCall
 from autogen_core.models import (
     AssistantMessage,
@@ -21,6 +20,7 @@ from autogen_core.tools import Tool, ToolSchema
 from pydantic import BaseModel, ValidationError
 
 from siminter.core.errors import InputError, SimInterError
+from siminter.core.json import loads
 from siminter.llm.chat import Chat
 from siminter.llm.model import Message, Request, assistant, system, user
 
@@ -80,14 +80,14 @@ class AutoGenClient(ChatCompletionClient):
 
         def parse(text: str) -> str | list[FunctionCall]:
             if request.tools and (calls := _tool_calls(text)):
-                self._callers[repr(calls)] = orjson.loads(text)
+                self._callers[repr(calls)] = loads(text)
                 return calls
             if tool_choice not in ("auto", "none"):
                 raise ValueError("Answer by calling a tool.")
             if record:
                 record.model_validate_json(text)
             elif json_output:
-                orjson.loads(text)
+                loads(text)
             return text
 
         call = asyncio.create_task(self._chat.call(request, parse))

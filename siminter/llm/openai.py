@@ -4,11 +4,11 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
-import orjson
 from pydantic import JsonValue, NonNegativeInt, field_validator
 from yarl import URL
 
 from siminter.core.errors import Halt, InputError, UnitError
+from siminter.core.json import loads
 from siminter.core.options import Operational
 from siminter.core.progress import log
 from siminter.llm.budget import Budget
@@ -122,7 +122,7 @@ class OpenAIModel(Model):
         # Anything else may only mean that the server has no listing, or that the key may not
         # read it. The probe in `start` finds out.
         with suppress(ValueError, LookupError, TypeError):
-            names = [model["id"] for model in orjson.loads(listing.body)["data"]]
+            names = [model["id"] for model in loads(listing.body)["data"]]
             self._confirmed = self.options.name in names
         if listing.status == 200:
             self._confirmed |= self._fake

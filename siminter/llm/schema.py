@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import orjson
-
 from siminter.core.hashing import digest
+from siminter.core.json import Raw, dumps
 
 INSTRUCTION = "Reply with one JSON value that fits this JSON Schema, and nothing else:\n"
 REMEMBERED = 1024
@@ -20,7 +19,7 @@ class Forms(NamedTuple):
     schema: Mapping[str, Any]  # held, so that its id is not reused
     key: str
     instruction: str  # for the prompt
-    response_format: orjson.Fragment
+    response_format: Raw
 
 
 _forms: dict[int, Forms] = {}
@@ -36,8 +35,8 @@ def forms_of(schema: Mapping[str, Any]) -> Forms:
         forms = _forms[id(schema)] = Forms(
             schema,
             digest(schema),
-            INSTRUCTION + orjson.dumps(tight or schema).decode(),
-            orjson.Fragment(orjson.dumps({"type": "json_schema", "json_schema": spec})),
+            INSTRUCTION + dumps(tight or schema).decode(),
+            Raw(dumps({"type": "json_schema", "json_schema": spec})),
         )
     return forms
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import orjson
-
+from siminter.core.json import dumps, loads
 from siminter.llm.model import Message, Request, assistant, system, user
 from siminter.llm.quirks import Quirks
 from siminter.llm.schema import forms_of
@@ -46,7 +45,7 @@ def encode(request: Request, name: str, quirks: Quirks, extra: Mapping[str, Any]
     body["messages"] = messages
     if extra:
         body = {name: value for name, value in (body | dict(extra)).items() if value is not None}
-    return orjson.dumps(body)
+    return dumps(body)
 
 
 def _instructed(messages: Sequence[Message], instruction: str) -> Sequence[Message]:
@@ -88,12 +87,12 @@ class Answer(NamedTuple):
 
 def decode(response: Response) -> Answer:
     try:
-        reply = orjson.loads(response.body)
+        reply = loads(response.body)
         choice = reply["choices"][0] if reply.get("choices") else reply
         if error := choice.get("error"):  # OpenRouter sends these with status 200
             code = error.get("code") if isinstance(error, dict) else None
             status = code if isinstance(code, int) and code >= 400 else 502
-            raise classify(status, response.headers, orjson.dumps({"error": error}))
+            raise classify(status, response.headers, dumps({"error": error}))
         return _answer(choice, reply.get("usage") or {}, response.seconds)
     except (ValueError, LookupError, TypeError, AttributeError):
         start = response.body[:2000].decode(errors="replace").strip()
@@ -117,7 +116,7 @@ def _answer(choice: Mapping[str, Any], usage: Mapping[str, Any], seconds: float)
         reasoning, text = text, text.rpartition("</think>")[2].partition("<think>")[0].lstrip()
     if message.get("tool_calls") and finish != "length":
         kept = {name: message[name] for name in _SENT_BACK if message.get(name) is not None}
-        text, finish = orjson.dumps(kept).decode(), "tool_calls"
+        text, finish = dumps(kept).decode(), "tool_calls"
     elif message.get("refusal") or finish == "content_filter":
         text, finish = str(message.get("refusal") or ""), "refusal"
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
-import orjson
+from siminter.core.json import loads
 
 
 class Kind(Enum):
@@ -108,7 +108,7 @@ def classify(status: int, headers: Mapping[str, str], body: bytes, model: bool =
 def _explanation(body: bytes) -> str:
     """The words of an error in any provider's shape, or of an error page."""
     try:
-        error = orjson.loads(body)
+        error = loads(body)
         error = error[0] if isinstance(error, list) else error
         error = error.get("error", error)
         codes = (error.get(name) for name in ("type", "code", "param"))

@@ -2,13 +2,13 @@ import datetime
 from typing import Annotated, Literal
 
 import jsonschema
-import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from siminter.agents.transcript import transcript
+from siminter.core.json import loads
 from siminter.core.records import Turn
 from siminter.llm.fake.model import answer
 from siminter.llm.model import Request, user
@@ -47,7 +47,7 @@ class Quoted(BaseModel):
 
 
 def asked(request, quirks):
-    return orjson.loads(encode(request, "m", quirks, {}))
+    return loads(encode(request, "m", quirks, {}))
 
 
 def test_a_strict_schema_has_only_what_openai_accepts():
@@ -73,7 +73,7 @@ def test_the_fake_fits_a_schema_however_it_is_asked_for(output, seed, structured
     reply = answer(body)
     text = reply["choices"][0]["message"]["content"]
     output.model_validate_json(text)
-    jsonschema.Draft202012Validator(schema).validate(orjson.loads(text))
+    jsonschema.Draft202012Validator(schema).validate(loads(text))
     assert answer(body) == reply
 
 

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from random import Random
 from typing import Any
 
-import orjson
-
+from siminter.core.json import dumps, loads
 from siminter.llm.budget import Budget
 from siminter.llm.fake.speech import speak
 from siminter.llm.fake.values import Filler
@@ -22,7 +21,7 @@ def answer(body: Mapping[str, Any]) -> dict[str, Any]:
     """A chat completion that depends on nothing but the request."""
     messages = body["messages"]
     texts = [str(message.get("content") or "") for message in messages]
-    seed = zlib.crc32(orjson.dumps([body.get("model"), body.get("seed"), texts]))
+    seed = zlib.crc32(dumps([body.get("model"), body.get("seed"), texts]))
     random = Random(seed)
     message: dict[str, Any] = {"role": "assistant", "content": None}
     finish = "stop"
@@ -63,7 +62,7 @@ def answer(body: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _fill(schema: Mapping[str, Any], prompt: str, random: Random) -> str:
-    return orjson.dumps(Filler(schema, prompt, random).value(schema)).decode()
+    return dumps(Filler(schema, prompt, random).value(schema)).decode()
 
 
 def _schema(body: Mapping[str, Any], system: str) -> Any:
@@ -71,7 +70,7 @@ def _schema(body: Mapping[str, Any], system: str) -> Any:
     if "json_schema" in wanted:
         return wanted["json_schema"]["schema"]
     if INSTRUCTION in system:
-        return orjson.loads(system.partition(INSTRUCTION)[2].partition("\n")[0])
+        return loads(system.partition(INSTRUCTION)[2].partition("\n")[0])
     return {"type": "object"} if wanted.get("type") == "json_object" else None
 
 
@@ -90,9 +89,9 @@ class FakeModel(Model):
     async def complete(self, request: Request) -> Completion:
         self.budget.check()
         self.requests.append(request)
-        reply = answer(orjson.loads(encode(request, "fake", Quirks(), {})))
+        reply = answer(loads(encode(request, "fake", Quirks(), {})))
         choice, usage = reply["choices"][0], reply["usage"]
-        text = choice["message"]["content"] or orjson.dumps(choice["message"]).decode()
+        text = choice["message"]["content"] or dumps(choice["message"]).decode()
         cached = usage["prompt_tokens_details"]["cached_tokens"]
         used = Usage(usage["prompt_tokens"], cached, usage["completion_tokens"])
         return Completion(text, choice["finish_reason"], used, 0.0)

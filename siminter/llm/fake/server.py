@@ -8,11 +8,11 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from typing import Any
 
-import orjson
 from aiohttp import web
 
 from siminter.core.errors import InputError
 from siminter.core.hashing import seed_from
+from siminter.core.json import dumps, loads
 from siminter.llm.fake.model import answer
 from siminter.llm.fake.options import FakeOptions
 from siminter.llm.fake.quota import QUOTAS
@@ -98,7 +98,7 @@ class FakeServer:
         raw = await request.content.read()
         self.stats["requests"] += 1
         try:
-            body = orjson.loads(raw)
+            body = loads(raw)
             reply = answer(body)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             return _error(400, "invalid_request_error", f"Not a chat request: {error!r}")
@@ -136,7 +136,7 @@ class FakeServer:
         if options.log:
             self.requests.append(body)
         padding = b"\n\n" if fault == "padded" else b""
-        return web.Response(body=padding + orjson.dumps(reply), headers=_HEADERS | headers)
+        return web.Response(body=padding + dumps(reply), headers=_HEADERS | headers)
 
     def _draw(self, reply_id: str) -> str | None:
         """Fixed by the seed, the request and how often it has failed, whatever else is sent."""
@@ -150,7 +150,7 @@ class FakeServer:
 
 
 def _json(value: object, status: int = 200, headers: Mapping[str, str] = {}) -> web.Response:
-    return web.Response(status=status, body=orjson.dumps(value), headers={**_HEADERS, **headers})
+    return web.Response(status=status, body=dumps(value), headers={**_HEADERS, **headers})
 
 
 def _error(status: int, code: str, message: str, headers: Mapping[str, str] = {}) -> web.Response:

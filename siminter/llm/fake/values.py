@@ -11,8 +11,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-import orjson
-
+from siminter.core.json import loads
 from siminter.llm.fake.speech import ASPECTS, TITLES
 
 Schema = Mapping[str, Any]
@@ -157,7 +156,7 @@ class Filler:
 
     @cached_property
     def _turns(self) -> list[tuple[str, str]]:
-        return [(speaker, orjson.loads(text)) for speaker, text in _TURN.findall(self.prompt)]
+        return [(speaker, loads(text)) for speaker, text in _TURN.findall(self.prompt)]
 
     @cached_property
     def _subjects(self) -> dict[str, str]:
