@@ -25,6 +25,8 @@ class External(CRS):
     """Someone else's system. Replies are checked, journalled and, where it is safe, replayed."""
 
     needs_model = False
+    model = ""  # what the accounts call the system, if it reports tokens
+    usage = Usage()  # of the latest `ask`, even one that failed
 
     @abstractmethod
     async def ask(self, messages: Sequence[Message]) -> Reply:
@@ -37,20 +39,32 @@ class External(CRS):
         if earlier and not self.stateful(self.options):
             return Reply.model_validate_json(earlier[0])
         with self.waiting():
-            reply = await self.ask(messages)
-        if len(reply.text) > MAX_CHARACTERS or len(reply.items or ()) > MAX_ITEMS:
-            limit = f"{MAX_CHARACTERS:,} characters or {MAX_ITEMS} items"
-            raise failure("oversized", f"The reply is over {limit}.")
-        reply = self._shown(reply)
-        if not reply.text:
-            raise failure("empty", "The reply has no text.")
-        if seat.journal:
-            call = (seat.casting.label, "", messages, reply.model_dump_json(), Usage())
-            seat.journal.record(key, seat.part, *call, reply.seconds or 0)
+            return await self._obtain(key, messages)
+
+    async def _obtain(self, key: int, messages: Sequence[Message]) -> Reply:
+        self.usage = Usage()
+        try:
+            reply = self._shown(await self.ask(messages))
+        except UnitError as error:
+            if self.usage.prompt_tokens:  # paid for all the same
+                self._record(key, messages, Reply(text=""), error.message)
+            raise
+        self._record(key, messages, reply)
         return reply
+
+    def _record(
+        self, key: int, messages: Sequence[Message], reply: Reply, error: str | None = None
+    ) -> None:
+        seat = self.seat
+        if seat.journal:
+            call = (seat.casting.label, self.model, messages, reply.model_dump_json(), self.usage)
+            seat.journal.record(key, seat.part, *call, reply.seconds or 0, error)
 
     def _shown(self, reply: Reply) -> Reply:
         """The user reads text alone, so items that came beside it are named in it."""
+        if len(reply.text) > MAX_CHARACTERS or len(reply.items or ()) > MAX_ITEMS:
+            limit = f"{MAX_CHARACTERS:,} characters or {MAX_ITEMS} items"
+            raise failure("oversized", f"The reply is over {limit}.")
         text, items = reply.text.encode(errors="replace").decode().strip(), reply.items
         if items:
             if unknown := [item for item in items if item not in self.catalog]:
@@ -58,6 +72,8 @@ class External(CRS):
             found = {self.catalog[item].id: self.catalog[item] for item in items}.values()
             text = with_titles(text, [(item.title, item.name) for item in found])
             items = tuple(item.id for item in found)
+        if not text:
+            raise failure("empty", "The reply has no text.")
         return reply.model_copy(update={"text": text, "items": items})
 
 

@@ -1,20 +1,22 @@
 """The servers that published CRSs come with, each spoken to as its own client does."""
 
-import asyncio
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from pydantic import JsonValue
+from yarl import URL
 
 from siminter.agents.role import Setting
 from siminter.core.errors import InputError, SimInterError
 from siminter.core.records import Reply
 from siminter.crs_adapters.template import select
-from siminter.crs_adapters.web import PROBE_SECONDS, Paths, Server, Web, WebOptions, parse
+from siminter.crs_adapters.web import Paths, Server, Web, WebOptions, parse
 from siminter.llm.model import Message
 from siminter.net.endpoint import Response
+from siminter.net.faults import Fault
+
+LOADING_SECONDS = 600  # RecWizard downloads a model when it is first asked for
 
 
 class IEvaLM(Web):
@@ -35,41 +37,38 @@ class Rasa(Web):
 
     paths = Paths(text="*.text")
 
+    @classmethod
+    def setup(cls, setting: Setting) -> Server:
+        url = setting.options.url
+        health = None if _is_webhook(URL(url)) else "/webhooks/rest/"  # if that channel is on
+        return Server(setting, url, stateful=True, health=health)
+
     async def ask(self, messages: Sequence[Message]) -> Reply:
         url = self.shared.url
-        if not url.path.rstrip("/").endswith("/webhook"):
+        if not _is_webhook(url):
             url = self.shared.at("/webhooks/rest/webhook")
-        body = {"sender": self.seat.session, "message": _no_command(messages[-1])}
-        return await self.send("POST", url, json=body)
+        said = re.sub(r"^[\s/]+", "", messages[-1]["content"]) or "..."  # `/name` is an intent
+        return await self.send("POST", url, json={"sender": self.seat.session, "message": said})
+
+    def read(self, response: Response) -> Reply:
+        """A person would see the buttons, which may be the very items on offer."""
+        buttons = [f"- {title}" for title in select(parse(response), "*.buttons.*.title")]
+        return Reply(text="\n".join([super().read(response).text, *buttons]))
+
+
+def _is_webhook(url: URL) -> bool:
+    return url.path.rstrip("/").endswith("/webhook")
 
 
 class MovieBot(Web):
-    """IAI MovieBot. It builds an agent for each session, from /start until /exit."""
+    """IAI MovieBot's REST server, which starts a dialogue when it meets a new sender."""
 
-    paths = Paths(text="message.text", end="message.intent", end_values=("END",))
-    _resting = False  # started, and not in the middle of a turn that failed
+    paths = Paths(text="message.text", end="message.intent", end_values=("bye", "END"))
+    health = ""
 
     async def ask(self, messages: Sequence[Message]) -> Reply:
-        if len(messages) == 1:
-            await self._tell("/start")  # the answer is a greeting, and here the user speaks first
-        self._resting = False
-        reply = await self._tell(_no_command(messages[-1]))
-        self._resting = not reply.end
-        return reply
-
-    async def leave(self) -> None:
-        if self._resting:
-            with suppress(SimInterError, TimeoutError):  # the conversation stands, come what may
-                await asyncio.wait_for(self._tell("/exit"), PROBE_SECONDS)
-
-    async def _tell(self, text: str) -> Reply:
-        body = {"sender": {"id": self.seat.session}, "message": {"text": text}}
+        body = {"sender": {"id": self.seat.session}, "message": {"text": messages[-1]["content"]}}
         return await self.send("POST", self.shared.url, json=body)
-
-
-def _no_command(message: Message) -> str:
-    """These servers take a message that starts with a slash for a command."""
-    return re.sub(r"^[\s/]+", "", message["content"]) or "..."
 
 
 class RecWizardOptions(WebOptions):
@@ -77,13 +76,32 @@ class RecWizardOptions(WebOptions):
     """One of the server's models."""
 
 
+class _RecWizardServer(Server):
+    async def start(self) -> None:
+        """Else the first turns would each load the model, and a wrong name would fail them all."""
+        await super().start()
+        name, url = self.options.name, self.at("/loadmodel")
+        try:
+            loaded = await self.endpoint.look(url.update_query(model_name=name), LOADING_SECONDS)
+        except Fault as fault:
+            raise InputError(self.endpoint.explain(fault)) from None
+        if b"failure" in loaded.body:
+            raise InputError(
+                f"RecWizard at {self.endpoint.address} cannot load '{name}'. Check `name` against"
+                " its /listmodels, and see its log."
+            )
+
+
 class RecWizard(Web):
-    """RecWizard's server. Its models see only those titles that are marked as entities."""
+    """RecWizard's server. Its models know a title only as an entity, and with its year."""
 
     Options = RecWizardOptions
     paths = Paths(text="response.output")
-    health = ""
-    _MARKUP = re.compile(r"<(sep|/?entity)>")
+    _MARKUP = re.compile(r"<(sep|/?entity|\|endoftext\|)>")
+
+    @classmethod
+    def setup(cls, setting: Setting) -> Server:
+        return _RecWizardServer(setting, setting.options.url, stateful=False, health="")
 
     @classmethod
     def stateful(cls, options: Any) -> bool:
@@ -98,7 +116,7 @@ class RecWizard(Web):
     def _marked(self, text: str) -> str:
         text = self._MARKUP.sub(r"(\1)", text)
         for start, end, item in reversed(self.catalog.spans(text)):
-            text = f"{text[:start]}<entity>{item.title}</entity>{text[end:]}"
+            text = f"{text[:start]}<entity>{item.name}</entity>{text[end:]}"
         return text
 
     def read(self, response: Response) -> Reply:

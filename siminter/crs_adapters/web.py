@@ -3,18 +3,22 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
+from uuid import uuid4
 
 from pydantic import PositiveFloat, field_validator
 from yarl import URL
 
 from siminter.agents.role import Setting, Shared
 from siminter.agents.seats import CRSOptions
-from siminter.core.errors import InputError
+from siminter.core.errors import InputError, UnitError
 from siminter.core.options import Operational, Options
 from siminter.core.records import Reply
 from siminter.crs_adapters.base import MAX_ITEMS, External, with_titles
+from siminter.crs_adapters.outage import Outage
 from siminter.crs_adapters.template import fill, names, select
+from siminter.llm.model import Message
 from siminter.net.address import Url, Variable, read_key
 from siminter.net.endpoint import Endpoint, EndpointOptions, Response
 from siminter.net.faults import Fault, Kind, classify
@@ -106,6 +110,7 @@ class Server(Shared):
             resend=not stateful,
             max_bytes=MAX_REPLY_BYTES,
         )
+        self.outage = Outage(self.endpoint)
 
     def at(self, path: str) -> URL:
         """A page below the study's address, which may already end in it."""
@@ -150,6 +155,24 @@ class Web(External):
     @classmethod
     def stateful(cls, options: Any) -> bool:
         return True
+
+    async def _obtain(self, key: int, messages: Sequence[Message], again: bool = False) -> Reply:
+        outage = self.shared.outage
+        sent = await outage.over()
+        try:
+            reply = await super()._obtain(key, messages)
+        except UnitError as error:
+            if not error.final or again or not await outage.explains(sent, self._open_afresh):
+                raise
+            if self.stateful(self.options):  # it may have taken in the turn
+                raise UnitError("crs", "outage", error.message) from None
+            return await self._obtain(key, messages, again=True)
+        outage.opening = messages[0]
+        return reply
+
+    async def _open_afresh(self, opening: Message) -> Reply:
+        stranger = type(self)(replace(self.seat, session=uuid4().hex))
+        return await External._obtain(stranger, 0, [opening])
 
     async def send(self, method: str, url: URL, **sent: Any) -> Reply:
         """One request of this conversation. `sent` is aiohttp's `json` or `params`."""

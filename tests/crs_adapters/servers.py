@@ -17,6 +17,7 @@ class Bot:
         self.received = []
         self.requests = []
         self.configured = None
+        self.down = lambda: False
         self.closing = asyncio.Event()
 
     async def answer(self, request, heard):
@@ -24,7 +25,7 @@ class Bot:
         self.received.append(text)
         self.requests.append(request)
         await asyncio.sleep(0)
-        if text == "error page":
+        if text == "error page" or self.down():
             raise web.HTTPInternalServerError(text=f"<h1>Oops</h1> {dict(request.headers)}")
         if text in ("no body", "not json"):
             raise web.HTTPOk(text="" if text == "no body" else "<html>Sign in</html>")
@@ -70,14 +71,8 @@ class Bot:
     async def moviebot(self, request):
         body = await request.json()
         session, said = body["sender"]["id"], body["message"]["text"]
-        if said == "/start":
-            text, self.sessions[session] = "Hi there.", []
-        elif said == "/exit":
-            text = f"Bye after {len(self.sessions.pop(session))}."
-        else:
-            assert session in self.sessions
-            text = await self.remember(request, session, said)
-        intent = "END" if said == "bye" else "ELICIT"
+        text = await self.remember(request, session, said)
+        intent = "bye" if said == "bye" else "elicit"
         return {"recipient": session, "message": {"text": text, "intent": intent}}
 
     async def configure(self, request):
@@ -121,9 +116,15 @@ async def serving(protocol, handler=None):
     async def alive(request):
         return web.Response(text="Running.")
 
+    async def load(request):
+        return web.json_response(
+            "success" if request.query["model_name"] == "Unicrs" else "failure"
+        )
+
     app = web.Application()
     app.router.add_route(*route.split(), handle)
-    app.add_routes([web.get("/", alive), web.post("/configure", bot.configure)])
+    app.add_routes([web.get(page, alive) for page in ("/", "/webhooks/rest/")])
+    app.add_routes([web.post("/configure", bot.configure), web.get("/loadmodel", load)])
     bot.runner = web.AppRunner(app, access_log=None)
     await bot.runner.setup()
     await web.TCPSite(bot.runner, "127.0.0.1", 0, backlog=1024).start()

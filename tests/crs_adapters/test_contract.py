@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from siminter.core.errors import Halt, InputError, UnitError
+from siminter.crs_adapters.outage import DOWN
 from siminter.store.journal import Journal
 from siminter.store.writer import Writer
 from tests.crs_adapters.seating import seated
@@ -97,3 +98,38 @@ async def test_a_key_is_sent_and_never_shown(protocol, monkeypatch):
     assert (sent["Authorization"], sent["X-Token"]) == (f"Bearer {KEY}", f"t={KEY}")
     assert "[hidden]" in caught.value.message
     assert KEY not in f"{caught.value} {talk.shared.identity} {talk.shared.state()}"
+
+
+async def test_a_server_that_fails_everyone_halts_the_work_and_fails_none(protocol):
+    async with serving(protocol) as (bot, spec), seated({**spec, "outage": 0.05}) as talk:
+        bot.down = lambda: True
+        results = await asyncio.gather(
+            *(talk().say("Hi") for _ in range(5)), return_exceptions=True
+        )
+    assert {type(result) for result in results} == {Halt}
+    assert "Oops" in str(results[0])
+
+
+async def test_an_outage_that_passes_is_no_result(protocol):
+    async with serving(protocol) as (bot, spec), seated(spec) as talk:
+        first = talk()
+        await first.say("a")
+        bot.down = lambda: len(bot.received) <= 2 + DOWN
+        hit = asyncio.create_task(first.say("b"))
+        while len(bot.received) < 4:
+            await asyncio.sleep(0)
+        assert (await talk().say("c")).text == "c"  # it waits for the end
+        if protocol in STATELESS:
+            assert (await hit).text == "a|b"
+        else:
+            with pytest.raises(UnitError) as caught:
+                await hit
+            assert (caught.value.reason, caught.value.final) == ("outage", False)
+
+
+async def test_a_few_errors_in_a_row_are_still_its_own(protocol):
+    async with serving(protocol) as (bot, spec), seated(spec) as talk:
+        bot.down = lambda: len(bot.received) <= DOWN
+        with pytest.raises(UnitError) as caught:
+            await talk().say("a")
+    assert (caught.value.reason, caught.value.final) == ("server_error", True)
