@@ -50,6 +50,8 @@ for _tag, _pattern, _first in (
     ("float", r"[-+]?([0-9]*\.[0-9]+([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)", "-+.0123456789"),
 ):
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), _first)
+# A value that was left blank is an empty section, not null: `usd:` must not lift the budget.
+_Loader.add_constructor("tag:yaml.org,2002:null", lambda _, node: None if node.value else {})
 
 
 def parse_yaml(text: str | bytes, origin: str) -> Any:
@@ -146,8 +148,8 @@ def read_study(
 
 
 def _override(settings: dict[str, Any], override: str) -> None:
-    place, equals, text = override.partition("=")
-    if not equals:
+    place, _, text = override.partition("=")
+    if not text.strip():
         raise InputError(f"--set {override}: write it as name=value, such as users.sample=10.")
     *parents, last = place.strip().split(".")
     for name in parents:
@@ -209,6 +211,8 @@ def _explain(model: type[BaseModel], error: ErrorDetails, where: str) -> str:
         problem = f"no such setting. {suggest(str(error['loc'][-1]), known)}"
     elif error["type"] == "missing":
         problem = "this setting is required."
+    elif error["type"].endswith("_type") and error["input"] == {}:
+        problem = "has no value. Give it one, or delete it."
     elif error["type"] in ("model_type", "dict_type"):
         problem = "should hold settings, written `{name: value}`."
     else:

@@ -46,6 +46,28 @@ def test_an_unreadable_study_is_refused_with_the_cause(tmp_path, content, said):
         read(tmp_path, content)
 
 
+@pytest.mark.parametrize("place", ["budget.usd", "users.sample", "users.ids"])
+def test_a_blank_value_never_lifts_a_limit(tmp_path, place):
+    section, name = place.split(".")
+    (path := tmp_path / "study.yaml").write_text(f"data: sample\n{section}:\n  {name}:\n", "utf-8")
+    with pytest.raises(InputError, match=f"{place}: has no value"):
+        load_study(path, [])
+    with pytest.raises(InputError, match="write it as name=value"):
+        load_study(path, [f"{place}="])
+    assert getattr(getattr(load_study(path, [f"{place}=null"])[1], section), name) is None
+
+
+def test_a_blank_section_or_entry_is_an_empty_one(tmp_path):
+    (path := tmp_path / "study.yaml").write_text("data: sample\nusers:\ncrs:\n  random:\n", "utf-8")
+    assert load_study(path, [])[1] == load_study({"data": "sample", "crs": "random"}, [])[1]
+
+
+def test_quoted_numbers_are_numbers():
+    quoted = {"data": "sample", "repeats": "2", "budget": {"usd": "0.5"}}
+    _, study = load_study(quoted, [])
+    assert (study.repeats, study.budget.usd) == (2, 0.5)
+
+
 def test_an_override_changes_one_place_and_keeps_the_defaults_beside_it(tmp_path):
     aliased = read(tmp_path, b"a: &x {n: 1}\nb: *x", "a.n=2")
     assert aliased == {"a": {"n": 2}, "b": {"n": 1}}
