@@ -37,8 +37,8 @@ def column_key(name: str) -> str:
 
 
 def clean(cell: str) -> str:
-    """One form for text that looks the same, despite split accents and no-break spaces."""
-    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
+    """One form for text that looks the same, despite split accents, no-break spaces and NULs."""
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").replace("\0", "").strip()
 
 
 class Row(NamedTuple):

@@ -18,9 +18,15 @@ from siminter.data.dataset import Dataset, Dialogues, Histories, Source
 from siminter.data.domains import DomainOptions
 from siminter.data.files import File, content_key
 from siminter.data.grades import Columns, Scale, item_rows, read_grades
-from siminter.data.table import Row, Table
+from siminter.data.table import Row, Table, column_key
 
 SPEAKERS = {USER: USER, "seeker": USER, CRS: CRS, "recommender": CRS, "assistant": CRS}
+# What else an optional column is called. To overlook one would change the profiles in silence.
+ALSO_CALLED = {
+    "time": ("timestamp", "date", "datetime", "rated at", "created at"),
+    "year": ("release year",),
+    "genres": ("genre", "category", "categories"),
+}
 
 
 class ColumnOptions(Options):
@@ -29,12 +35,13 @@ class ColumnOptions(Options):
     user: str = "user"
     item: str = "item"
     rating: str = "rating"
-    time: str = "time"
+    time: str | None = "time"
+    """Null takes the order of the rows as the order in time."""
     id: str | None = None
     """The id in the table of items, if it is not named as in the ratings."""
     title: str = "title"
-    year: str = "year"
-    genres: str = "genres"
+    year: str | None = "year"
+    genres: str | None = "genres"
     description: str = "description"
     facts: tuple[str, ...] = ()
     """Further columns of the table of items, such as author."""
@@ -49,7 +56,23 @@ class ColumnOptions(Options):
         return self
 
     def named(self, *optional: str) -> list[str]:
-        return [getattr(self, name) for name in optional if name in self.model_fields_set]
+        names = (getattr(self, name) for name in optional if name in self.model_fields_set)
+        return list(filter(None, names))
+
+    def found_in(self, table: Table, *optional: str) -> Self:
+        """With each optional column that the study does not name under the name that it has."""
+        taken = set(map(column_key, (self.user, self.item, self.rating, self.title, *self.facts)))
+        names = {}
+        for name in set(optional) - self.model_fields_set:
+            usual = set(map(column_key, (name, *ALSO_CALLED[name]))) - taken
+            found = [column for column in table.header if column_key(column) in usual]
+            if found[1:]:
+                raise InputError(
+                    f"{table.file}: the {name} may be in {' or '.join(map(repr, found))}. "
+                    f"Name one in data.columns.{name}."
+                )
+            names[name] = found[0] if found else None
+        return self.model_copy(update=names)
 
 
 class Tables(Source):
@@ -66,7 +89,7 @@ class Tables(Source):
         columns: ColumnOptions = ColumnOptions()
         domain: DomainOptions = DomainOptions()
         encoding: Operational[str | None] = None
-        """That of text files which are neither UTF-8 nor UTF-16, such as cp1252."""
+        """That of all the text files, such as cp1252, if it is not UTF-8 or UTF-16."""
         name: Operational[str] = "Own tables"
         credit: Operational[str] = "The study's own tables"
 
@@ -103,14 +126,15 @@ class Tables(Source):
         ratings = read(
             options.ratings, [names.user, names.item, names.rating, *names.named("time")]
         )
-        time = None if ratings.position(names.time) is None else names.time
         id = names.id or names.item
         stated = names.named("year", "genres", "description")
         listed = read(options.items, [id, names.title, *stated, *names.facts])
+        names = names.found_in(ratings, "time").found_in(listed, "year", "genres")
         items = [_item(id, row, names) for id, row in item_rows(listed, id)]
         spoken = File(options.dialogues) if options.dialogues else None
-        key = content_key([ratings.file, listed.file, spoken], options.identity(), options.encoding)
-        columns = Columns(names.user, names.item, names.rating, time)
+        settings = options.identity() | {"columns": names.identity()}
+        key = content_key([ratings.file, listed.file, spoken], settings, options.encoding)
+        columns = Columns(names.user, names.item, names.rating, names.time)
         catalog, histories = read_grades(ratings, columns, options.grades(), items, key)
         data = Dataset(
             options.name, options.credit, key, catalog, options.domain.build(), histories
@@ -127,7 +151,7 @@ class Tables(Source):
 
 def _item(id: str, row: Row, names: ColumnOptions) -> Item:
     title, year = parse_title(row.required(names.title))
-    if row.text(names.year):
+    if names.year and row.text(names.year):
         year = int(row.number(names.year))
         if year != row.number(names.year):
             raise row.error(f"{names.year} is {row.text(names.year)}. Write it like 1999.")
@@ -135,7 +159,7 @@ def _item(id: str, row: Row, names: ColumnOptions) -> Item:
         id=id,
         title=title,
         year=year,
-        genres=_values(row.text(names.genres).lower(), "[|;,]"),
+        genres=_values(row.text(names.genres).lower(), "[|;,]") if names.genres else (),
         facts={f.lower(): found for f in names.facts if (found := _values(row.text(f), "[|;]"))},
         description=row.text(names.description),
     )

@@ -42,6 +42,29 @@ def test_own_tables_give_histories_in_time_order_with_the_latest_rating(tmp_path
     )
 
 
+def renamed(table, old, new):
+    return BOOKS | {table: BOOKS[table].replace(old, new)}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [("ratings", "time", "Timestamp"), ("ratings", "time", "date"), ("items", "genres", "Genre")],
+)
+def test_an_optional_column_is_found_under_its_other_usual_names(tmp_path, change):
+    clean, data = books(tmp_path), books(tmp_path, renamed(*change))
+    assert data.histories["ann"] == clean.histories["ann"]
+    assert data.catalog.items == clean.catalog.items
+
+
+def test_a_study_can_take_the_order_of_the_rows_in_place_of_the_time(tmp_path):
+    data = books(tmp_path, columns={"user": "reader", "time": None})
+    assert [(one.item, one.value) for one in data.histories["ann"].ratings] == [
+        ("02", 0.25),
+        ("01", 0),
+    ]
+    assert data.key != books(tmp_path, columns={"user": "reader"}).key
+
+
 def test_ids_that_look_like_numbers_stay_as_written(tmp_path):
     tables = {
         "ratings": "reader,item,rating\n007,1,5\n7,01,4\n7.0,1,3\n",
@@ -86,13 +109,14 @@ def test_own_dialogues_are_linked_and_joined_to_their_user(tmp_path):
         ("ratings", "01,3", "01,9", "line 3: rating is 9, outside the scale"),
         ("ratings", "bo,", ",", "line 3: reader is empty"),
         ("ratings", "2024-02-01", "01/02/2024", "line 4: time is '01/02/2024'"),
+        ("ratings", "time", "time,date", "may be in 'time' or 'date'.*data.columns.time"),
         ("items", "02,No", "01,No", "line 3: item '01' is also on line 2"),
         ("items", "author", "by", "no column 'author'"),
     ],
 )
 def test_a_row_that_cannot_be_used_is_an_error(tmp_path, table, old, new, message):
     with pytest.raises(InputError, match=message):
-        books(tmp_path, BOOKS | {table: BOOKS[table].replace(old, new)})
+        books(tmp_path, renamed(table, old, new))
 
 
 @pytest.mark.parametrize(

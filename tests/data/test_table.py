@@ -36,6 +36,7 @@ def read(path, content=None, **options):
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace(",", " ,\xa0"),
         CLEAN.replace("é", "e\u0301"),
+        CLEAN.replace("007", "007\0"),
         CLEAN.replace("\n8", "\nitem id,title,score\n8"),
     ],
 )
