@@ -20,6 +20,7 @@ from siminter.data.table import Table
 
 _TAGGED = re.compile(r"@(\d+) <([^<>]*)>")
 _INTENTS = {frozenset({"ACC"}): "accepted", frozenset({"REJ"}): "rejected"}
+_UNDECIDED = {"INQ", "NRE"}  # a question about the suggestion, and a neutral response
 _POLARITIES = ("positive", "neutral", "negative")
 # A generic reply makes no claim, so it is neither.
 _SUPPORT = {
@@ -35,14 +36,15 @@ _NO_STATISTICS = Statistics.model_validate(
 
 
 def read_iard(file: File, catalog: Catalog) -> Iterator[Case]:
-    """Each dialogue up to a reply that accepts or rejects one suggestion, and nothing else."""
+    """Each dialogue up to a reply that accepts one suggestion, rejects it or takes no side."""
     dialogues, where = file.json(), ""
     try:
         for id, dialogue in dialogues.items():
             where = f", dialogue {id}"
-            said = sorted(dialogue["dialogue_info"].values(), key=lambda one: one["utterance_pos"])
+            said = list(dialogue["dialogue_info"].values())
+            said.sort(key=lambda one: int(one["utterance_pos"]))
             yield from _replies(id, said, catalog)
-    except (KeyError, TypeError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise InputError(
             f"{file}{where}: not in IARD's format ({error!r}). Get a fresh copy."
         ) from None
@@ -57,7 +59,10 @@ def _replies(id: str, said: list[Any], catalog: Catalog) -> Iterator[Case]:
         text = _TAGGED.sub(lambda tag: catalog[tag[1]].name if tag[1] in catalog else tag[2], text)
         speaker = {"seeker": USER, "recommender": CRS}[one["role"]]
         turns.append(Turn(speaker=speaker, text=_spaced(text), items=tuple(dict.fromkeys(tags))))
-        outcome = _INTENTS.get(frozenset(one["sub-intent/action"]) & {"ACC", "REJ", "SEE"})
+        intents = frozenset(one["sub-intent/action"])
+        outcome = _INTENTS.get(intents & {"ACC", "REJ", "SEE"})
+        if intents - {"OTH"} and intents - {"OTH"} <= _UNDECIDED:
+            outcome = "neutral"
         if not outcome or [turn.speaker for turn in turns[-2:]] != [CRS, USER]:
             continue
         *before, offer, reply = turns
