@@ -44,6 +44,7 @@ function history({ ratings, dialogues, totals, items, profile }) {
     const found = ratings.filter((rating) => rating.liked === liked).reverse();
     return found.length > 0 && [`${label} (${found.length})`, h("div.chips", found.map(chip))];
   };
+  const neither = ratings.some(({ value }) => value !== null) ? "In between" : "Did not say";
   const some = (shown, total, noun) =>
     (shown < total ? `latest ${shown} of ` : "") + plural(total, noun);
   const dialogue = ({ id, turns }) =>
@@ -55,7 +56,7 @@ function history({ ratings, dialogues, totals, items, profile }) {
   return card(
     stage(1, "Real history"),
     `${some(ratings.length, totals.ratings, "rating")} · ${some(dialogues.length, totals.dialogues, "conversation")}`,
-    facts([group("Liked", true), group("Disliked", false), group("Did not say", null)]),
+    facts([group("Liked", true), group("Disliked", false), group(neither, null)]),
     h("p.soft.legend", h("span.chip.used", "Filled"), " items are in the simulator's profile."),
     dialogues.map(dialogue),
   );
