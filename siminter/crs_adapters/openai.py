@@ -64,8 +64,8 @@ class OpenAI(Web):
         options, server = self.options, self.shared
         prompt = [system(options.system)] if options.system else []
         body = {"model": options.name, **options.extra, "messages": [*prompt, *messages]}
-        self.model, self._length = options.name, len(dumps(body)) // BYTES_PER_TOKEN
-        read, written = max(self._length, server.most_read), server.most_written
+        self.model, self.tokens = options.name, len(dumps(body)) // BYTES_PER_TOKEN
+        read, written = max(self.tokens, server.most_read), server.most_written
         worst = (read + written, server.tariff.cost(read, 0, written) or 0.0)
         await server.budget.reserve(*worst)
         try:
@@ -73,6 +73,7 @@ class OpenAI(Web):
         finally:
             read, _, written, cost = self.usage
             server.budget.settle(*worst, read + written, cost or 0.0)
+            server.endpoint.limiter.correct(max(0, read + written - self.tokens))
             server.most_read = max(server.most_read, read)
             server.most_written = max(server.most_written, written)
 
@@ -84,7 +85,7 @@ class OpenAI(Web):
                 raise
             raise unusable("malformed", "is not a chat completion", response) from None
         used = (
-            answer.prompt_tokens or self._length,
+            answer.prompt_tokens or self.tokens,
             answer.cached_tokens,
             answer.completion_tokens,
         )

@@ -146,6 +146,7 @@ class Web(External):
     paths = Paths()
     health: ClassVar[str | None] = None  # a page below `url` that the server must have
     shared: Server
+    tokens = 0  # that the next request is expected to use, where the server counts any
     _cookies: Mapping[str, str] = {}
 
     @classmethod
@@ -177,7 +178,7 @@ class Web(External):
     async def send(self, method: str, url: URL, **sent: Any) -> Reply:
         """One request of this conversation. `sent` is aiohttp's `json` or `params`."""
         sent |= {"headers": self.shared.headers(self.seat.session), "cookies": self._cookies}
-        return await self.shared.endpoint.call(method, url, sent, self._accept)
+        return await self.shared.endpoint.call(method, url, sent, self._accept, self.tokens)
 
     def _accept(self, response: Response) -> Reply:
         self._cookies = {**self._cookies, **response.cookies}

@@ -136,6 +136,7 @@ def test_a_study_that_loses_a_worker_a_node_and_its_files_ends_as_a_local_one(
     assert exported(tmp_path / "ray") == exported(tmp_path / "local")
     assert ledger(tmp_path / "ray") == ledger(tmp_path / "local")
     assert fake.stats["requests"] - 2 * whole <= 2 * 6  # at most the live ones, at each death
+    assert len(list(ray_folder.glob("ray/siminter-*/"))) <= 1  # the last to die, with no successor
     logs = [file for file in ray_folder.rglob("*") if file.is_file()]
     assert any("core-worker" in file.name for file in logs)
     for file in logs:

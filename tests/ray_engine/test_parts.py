@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -143,7 +144,7 @@ async def test_what_a_worker_holds_comes_back(fake, ending):
     assert driver.budget.tokens == usage.prompt_tokens + usage.completion_tokens + lost
 
 
-def test_a_parcel_moves_the_paths_of_a_study_and_no_other_text(tmp_path):
+def test_a_parcel_moves_the_paths_of_a_study_and_no_other_text(tmp_path, tmp_path_factory):
     pytest.importorskip("ray")
     from siminter.orchestrator.ray.parcel import Parcel
 
@@ -156,7 +157,7 @@ def test_a_parcel_moves_the_paths_of_a_study_and_no_other_text(tmp_path):
     paths = {"checkpoint": "kbrd", "prompts": str(far / "prompts.yaml"), "table": "link"}
     parcel = Parcel()
     parcel.pack(folder, words | paths, [Path("kbrd"), far / "prompts.yaml", far / "target"])
-    with parcel.opened() as relocate:
+    with parcel.opened(tmp_path_factory.mktemp("there")) as relocate:
         there, settings = relocate(folder), relocate(words | paths)
         assert not there.is_relative_to(tmp_path)
         assert sorted(child.name for child in there.iterdir()) == ["kbrd", "link"]
@@ -165,4 +166,17 @@ def test_a_parcel_moves_the_paths_of_a_study_and_no_other_text(tmp_path):
             assert not (there / settings[name]).resolve().is_relative_to(tmp_path)
             assert (there / settings[name]).read_text(encoding="utf-8") == content
         assert (there / settings["checkpoint"] / "weights").is_file()
-    assert not there.exists()
+
+
+def test_scratch_that_a_killed_worker_left_is_cleared_and_a_live_ones_is_kept(tmp_path):
+    pytest.importorskip("ray")
+    from siminter.orchestrator.ray.scratch import scratch_folder
+
+    left = tmp_path / "siminter-dead"
+    (left / "files").mkdir(parents=True)
+    left.with_suffix(".lock").touch()
+    with mock.patch("ray.get_runtime_context") as context:
+        context().get_temp_dir.return_value = tmp_path
+        with scratch_folder() as first, scratch_folder() as second:
+            assert {path for path in tmp_path.iterdir() if path.is_dir()} == {first, second}
+    assert not list(tmp_path.iterdir())

@@ -59,7 +59,7 @@ class Account:
 
     def close(self) -> None:
         """Take it all back. Calls in flight may be paid for, so they count at their worst."""
-        sent = sum(self._endpoints[at].owner == "model" for at, _ in self._tickets)
+        sent = sum(ticket.tokens > 0 for ticket in self._tickets.values())
         for rank, held in enumerate(sorted(self._holds.elements(), reverse=True)):
             self.settle(*held, *(held if rank < sent else (0, 0.0)))
         for ticket in list(self._tickets):

@@ -13,7 +13,6 @@ from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
 
@@ -88,31 +87,30 @@ class Parcel:
             self._add(other)
 
     @contextmanager
-    def opened(self) -> Iterator[Relocate]:
+    def opened(self, root: Path) -> Iterator[Relocate]:
         if not self.contents:
             yield lambda value: value
             return
-        with TemporaryDirectory(prefix="siminter-") as temporary:
-            root, searched = Path(temporary).resolve(), list(sys.path)
 
-            def here(path: Path) -> Path:
-                return root.joinpath(*path.parts[1:])
+        def here(path: Path) -> Path:
+            return root.joinpath(*path.parts[1:])
 
-            for path, content in self.contents.items():
-                here(path if content is None else path.parent).mkdir(parents=True, exist_ok=True)
-                if content is not None:
-                    here(path).write_bytes(content)
-            sys.path[:0] = [str(here(folder)) for folder in self.imports]
-            importlib.invalidate_caches()
-            moved = {text: f"{here(path)}{name}" for text, (path, name) in self.moved.items()}
-            try:
-                with chdir(here(self.cwd)):
-                    yield partial(_relocated, moved)
-            finally:  # Ray may give this process another task
-                sys.path[:] = searched
-                for name, module in list(sys.modules.items()):
-                    if _file(module).startswith(str(root)):
-                        del sys.modules[name]
+        for path, content in self.contents.items():
+            here(path if content is None else path.parent).mkdir(parents=True, exist_ok=True)
+            if content is not None:
+                here(path).write_bytes(content)
+        searched = list(sys.path)
+        sys.path[:0] = [str(here(folder)) for folder in self.imports]
+        importlib.invalidate_caches()
+        moved = {text: f"{here(path)}{name}" for text, (path, name) in self.moved.items()}
+        try:
+            with chdir(here(self.cwd)):
+                yield partial(_relocated, moved)
+        finally:  # Ray may give this process another task
+            sys.path[:] = searched
+            for name, module in list(sys.modules.items()):
+                if _file(module).startswith(str(root)):
+                    del sys.modules[name]
 
 
 def frozen(value: object) -> bytes:

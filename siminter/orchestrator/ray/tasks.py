@@ -17,6 +17,7 @@ from siminter.discovery.recommender import Recommender
 from siminter.discovery.study import Plan
 from siminter.orchestrator.ray.cluster import Room, connected
 from siminter.orchestrator.ray.parcel import Parcel, frozen
+from siminter.orchestrator.ray.scratch import scratch_folder
 
 
 class _Tasks(Executor):
@@ -34,7 +35,7 @@ class _Tasks(Executor):
 
 
 def _simulate(parcel: Parcel, frozen_task: bytes) -> object:
-    with parcel.opened() as relocate:
+    with scratch_folder() as scratch, parcel.opened(scratch) as relocate:
         task = pickle.loads(frozen_task)
         places = {name: relocate(getattr(task, name)) for name in ("folder", "spec", "procedure")}
         try:

@@ -11,8 +11,6 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
 
@@ -26,6 +24,7 @@ from siminter.orchestrator.engine import Local, Needs
 from siminter.orchestrator.ray.limits import RemoteBudget
 from siminter.orchestrator.ray.line import Line
 from siminter.orchestrator.ray.parcel import Parcel
+from siminter.orchestrator.ray.scratch import scratch_folder
 from siminter.orchestrator.stage import Venue
 from siminter.store.excerpt import graft, prune
 from siminter.store.manifest import ModelInfo
@@ -124,7 +123,8 @@ class Worker:
     async def _build(self, kit: Kit) -> Local:
         if (own := version("siminter")) != kit.version:
             raise InputError(f"SimInter is {own} there, not {kit.version}. Install the same.")
-        relocate = self._stack.enter_context(kit.parcel.opened())
+        scratch = self._stack.enter_context(scratch_folder())
+        relocate = self._stack.enter_context(kit.parcel.opened(scratch / "files"))
         try:
             file, study, dataset, users, profiles = pickle.loads(kit.study)
         except ImportError as error:
@@ -147,7 +147,6 @@ class Worker:
                     " model differ. Install the same versions, and edit no file during a run."
                 )
             member.key = key
-        scratch = Path(self._stack.enter_context(TemporaryDirectory(prefix="siminter-")))
         self._writer = self._stack.enter_context(Writer(scratch))
         on_turn = partial(self._line.tell, "turn") if kit.turns else None
         return Local(cast, profiles, Venue(self._writer, dataset.catalog, budget, on_turn))
