@@ -69,23 +69,23 @@ class Host(Shared):
             async with clock:
                 # A call that hangs keeps its thread, and gives up its place.
                 async with self._threads:
-                    started = time.perf_counter()
                     clock.reschedule(asyncio.get_running_loop().time() + self._options.timeout)
-                    result = await thread(function)
+                    result, seconds = await thread(partial(_timed, function))
                 if inspect.isawaitable(result):
-                    result = await self._beside(result)
+                    result, seconds = await self._beside(result)
         except SimInterError:
             raise
         except Exception as error:
             if clock.expired():
                 raise failure("timeout", f"No reply in {self._options.timeout:g} s.") from None
             raise failure("exception", user_traceback(error)) from error
-        return result, time.perf_counter() - started
+        return result, seconds
 
-    async def _beside(self, work: Awaitable[Any]) -> Any:
-        async def finish() -> Any:
+    async def _beside(self, work: Awaitable[Any]) -> tuple[Any, float]:
+        async def finish() -> tuple[Any, float]:
+            started = time.perf_counter()
             try:
-                return await work
+                return await work, time.perf_counter() - started
             except SystemExit as error:  # it would stop the loop for every conversation
                 raise RuntimeError(f"it raised {error!r}") from error
 
@@ -98,6 +98,12 @@ class Host(Shared):
         loop, self._loop = self._loop, None
         if loop:
             loop.call_soon_threadsafe(loop.stop)
+
+
+def _timed(function: Callable[[], Any]) -> tuple[Any, float]:
+    """On the call's own thread, since the sweep's loop may be slow to take the result."""
+    started = time.perf_counter()
+    return function(), time.perf_counter() - started
 
 
 def _serve(loop: asyncio.AbstractEventLoop) -> None:

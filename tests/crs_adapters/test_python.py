@@ -1,8 +1,10 @@
 import asyncio
+import itertools
 import sqlite3
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -183,3 +185,14 @@ def test_a_hung_call_does_not_hold_up_the_exit():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=30)
     assert b"TimeoutError" in done.stderr
+
+
+@pytest.mark.parametrize("target", [echo, echo_later])
+async def test_a_busy_sweep_adds_nothing_to_its_latency(target, monkeypatch):
+    """The sweep's own thread has a clock on which everything takes an hour."""
+    ours, hours, real = threading.current_thread(), itertools.count(0, 3600), time.perf_counter
+    monkeypatch.setattr(
+        time, "perf_counter", lambda: next(hours) if threading.current_thread() is ours else real()
+    )
+    async with seated(python(target, arguments={"mark": "+"})) as talk:
+        assert 0 < (await talk().say("Hello")).seconds < 3600
