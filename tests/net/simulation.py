@@ -4,6 +4,7 @@ import asyncio
 import random
 from collections import Counter
 from typing import NamedTuple
+from unittest.mock import AsyncMock
 
 from siminter.llm.fake import FakeOptions
 from siminter.llm.fake.server import Gate
@@ -41,6 +42,10 @@ class Simulated(Endpoint):
         address = "http://127.0.0.1"
         super().__init__("it", address, options, traffic or Traffic(), owner=owner, resend=resend)
         self.server = server
+
+    def _open(self):
+        self.configure(self.options)
+        self._session = AsyncMock()
 
     async def _send(self, method, url, sent):
         now = asyncio.get_running_loop().time
