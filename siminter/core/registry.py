@@ -5,7 +5,7 @@ import inspect
 import sys
 import traceback
 from dataclasses import dataclass
-from importlib.metadata import entry_points
+from importlib.metadata import entry_points, requires
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Generic, TypeVar
@@ -168,8 +168,11 @@ def load(name: str, folder: Path, kind: str = "") -> Any:
 
 
 def missing_extra(extra: str) -> InputError:
+    """The command names the packages, so that it works however SimInter was installed."""
+    listed = (line.partition(";") for line in requires("siminter") or ())
+    packages = " ".join(f'"{package}"' for package, _, marker in listed if extra in marker)
     return InputError(
-        f'this needs the [{extra}] extra. In a SimInter checkout, run: pip install ".[{extra}]"'
+        f"this needs more packages. Run `pip install {packages}` to add the [{extra}] extra."
     )
 
 

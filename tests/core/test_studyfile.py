@@ -1,9 +1,11 @@
 import socket
+import sys
 
 import pytest
 
 import siminter
 from siminter.core.errors import InputError
+from siminter.core.registry import load
 from siminter.core.studyfile import read_study
 from siminter.data.sample import FOLDER
 from siminter.orchestrator.study import load_study
@@ -101,6 +103,14 @@ def test_a_bad_setting_is_named_with_its_fix_and_no_folder_is_made(tmp_path, set
     with pytest.raises(InputError, match=said):
         sweep(small_study(**settings), tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_missing_extra_is_named_with_its_own_packages_alone(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    (tmp_path / "mine.py").write_text("import torch", encoding="utf-8")
+    with pytest.raises(InputError, match=r'pip install "safetensors.*"torch>.*\[neural\]') as error:
+        load("mine.py:Mine", tmp_path)
+    assert "ray" not in str(error.value)
 
 
 def test_a_plan_refuses_the_analysis_that_a_run_would():
