@@ -1,10 +1,11 @@
 """Who may look at a run. Transcripts and prompts can be private, and so can the data."""
 
-import ipaddress
 import secrets
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
+
+from siminter.core.hosts import is_loopback
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self';"
@@ -14,13 +15,6 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def token_for(host: str) -> str | None:
