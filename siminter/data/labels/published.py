@@ -16,7 +16,7 @@ from siminter.core.history import History, Profile, Statistics
 from siminter.core.records import CRS, INTERVIEWEE, INTERVIEWER, USER, Turn
 from siminter.data.files import File
 from siminter.data.labels.cases import Case, Label
-from siminter.data.table import Table
+from siminter.data.table import Table, clean
 
 _TAGGED = re.compile(r"@(\d+) <([^<>]*)>")
 _INTENTS = {frozenset({"ACC"}): "accepted", frozenset({"REJ"}): "rejected"}
@@ -149,4 +149,4 @@ def read_ab_redial(file: File) -> Iterator[Case]:
 
 
 def _spaced(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(clean(text).split())
