@@ -20,6 +20,7 @@ class AcceptanceJudge(Judge):
     Verdict = Acceptance
     needs_model = True
     prompt_file = "acceptance"
+    version = 2
 
     async def respond(self, turns: Sequence[Turn]) -> Acceptance:
         named = first_named(turns, self.catalog, CRS)

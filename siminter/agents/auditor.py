@@ -34,6 +34,7 @@ class Auditor(Role[Audit]):
     Options = AuditorOptions
     needs_model = True
     prompt_file = "auditor"
+    version = 2
 
     async def respond(self, turns: Sequence[Turn]) -> Audit:
         if broken := list(structure(turns)):

@@ -25,7 +25,7 @@ class ConversationAuditJudge(Judge):
     needs_model = True
     prompt_file = "conversation_audit"
     sees_profile = True
-    version = 2
+    version = 3
 
     async def respond(self, turns: Sequence[Turn]) -> ConversationAudit:
         profile, prompts = self.profile, self.prompts

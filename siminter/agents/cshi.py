@@ -13,10 +13,11 @@ from siminter.agents.simulator import Simulator
 from siminter.agents.speech import SpeechOptions
 from siminter.agents.termination import Termination
 from siminter.agents.titles import titles
+from siminter.agents.transcript import since_last
 from siminter.core.errors import UnitError
 from siminter.core.hashing import seed_from
 from siminter.core.history import Item
-from siminter.core.records import CRS, Reply, Stance, Turn
+from siminter.core.records import CRS, USER, Reply, Stance, Turn
 from siminter.data.withheld import target_of
 
 RECENT = 5  # liked items
@@ -63,27 +64,34 @@ class CSHI(Simulator):
             raise UnitError("source", "no_target", message, final=True)
         return self.catalog[target]
 
-    def persona(self, prompts: Prompts) -> str:
+    @property
+    def liked(self) -> Sequence[Item]:
+        """The latest of the profile's likes, since the audit knows of no others."""
         assert self.seat.history is not None
-        liked = [self.catalog[one.item] for one in self.seat.history.ratings if one.liked]
+        shown = {item.id: item for item in self.profile.liked}
+        liked = [shown[one.item] for one in self.seat.history.ratings if one.item in shown]
         # A sequel's title would give the target's away.
-        recent = [item.name for item in liked if not contains(item.title, self.target.title)]
-        return prompts.render("persona", liked=recent[-RECENT:], known=self._known(()))
+        return [item for item in liked if not contains(item.title, self.target.title)][-RECENT:]
+
+    def persona(self, prompts: Prompts) -> str:
+        liked = [item.name for item in self.liked]
+        return prompts.render("persona", liked=liked, known=self._known(()))
 
     async def respond(self, turns: Sequence[Turn]) -> Reply:
         target, prompts = self.target.id, wording(self)
+        heard = since_last(turns, USER)
         stances = tuple(
             Stance(item=item, accepted=item == target, source="target")
-            for item in (turns[-1].items if turns else ())
+            for item in dict.fromkeys(item for turn in heard for item in turn.items)
         )
         if not turns:
             move = "request"
         elif any(stance.accepted for stance in stances):
             move = "accept"
-        elif titles(turns[-1], self.catalog):
+        elif any(titles(turn, self.catalog) for turn in heard):
             move = "reject"
         else:
-            move = "answer" if "?" in turns[-1].text else "steer"
+            move = "answer" if any("?" in turn.text for turn in heard) else "steer"
         direction = prompts.render(f"moves.{move}", known=self._known(turns))
         start = prompts.render(f"first.{move}") if f"first.{move}" in prompts else ""
         text = await self.say(turns, direction, start)

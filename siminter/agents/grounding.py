@@ -34,7 +34,7 @@ def statements(turns: Sequence[Turn], speaker: str, catalog: Catalog) -> list[St
         Statement(title, number, question(title, number))
         for number, turn in enumerate(turns)
         if turn.speaker == speaker
-        for title in titles(turn, catalog)
+        for title in titles(turn, catalog, doubtful=True)
     ]
 
 

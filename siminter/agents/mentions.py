@@ -18,6 +18,7 @@ class MentionsJudge(Judge):
     Verdict = Mentions
     needs_model = True
     prompt_file = "mentions"
+    version = 2
 
     async def respond(self, turns: Sequence[Turn]) -> Mentions:
         catalog, labels = self.catalog, tuple(RATINGS)

@@ -197,7 +197,8 @@ async def _singly(role: Role[Any], question: Question) -> list[Answer]:
         for thing in _LISTED.split(
             await _one(role, f"{name}_names", excerpt.shown or excerpt.quote)
         )
-        if thing.strip() not in (NONE, "") and thing.strip().casefold() not in question.ignored
+        if thing.strip(" .").casefold() not in (NONE, "")
+        and thing.strip().casefold() not in question.ignored
     ]
     answers = []
     for (turn, quote, shown), thing in dict.fromkeys(found):
@@ -215,14 +216,24 @@ async def _one(role: Role[Any], name: str, text: str, labels: tuple[str, ...] = 
     """One of the labels or, where there are none, a few words."""
     prompts = role.prompts.small
     words = tuple(_word_for(prompts, name, label) for label in labels)
-    case = _case(prompts, name, " ".join(text.split())[:EXCERPT_CHARACTERS])
+    text = " ".join(text.split())[:EXCERPT_CHARACTERS]
+    if _is_silent(prompts, name, text):
+        return labels[-1] if labels else NONE
     reply: Any = await role.llm.json(
-        [*_lesson(prompts, name), case],
+        [*_lesson(prompts, name), _case(prompts, name, text)],
         _word(words),
         max_tokens=80,
         temperature=role.options.temperature,
     )
     return labels[words.index(reply.answer)] if labels else str(reply.answer)
+
+
+def _is_silent(prompts: Prompts, name: str, text: str) -> bool:
+    """A small model finds an answer in any excerpt, so it is spared those that can hold none."""
+    entry, flags = f"silent.{name}", re.IGNORECASE | re.VERBOSE
+    return entry in prompts and bool(
+        re.search(prompts.render(entry), text.replace("’", "'"), flags)
+    )
 
 
 def _word_for(prompts: Prompts, name: str, label: str) -> str:

@@ -22,14 +22,18 @@ class Title(NamedTuple):
     item: str | None  # None when the catalog lacks it
 
 
-def titles(turn: Turn, catalog: Catalog) -> list[Title]:
-    """The turn's linked items, then the marked titles that the catalog lacks."""
+def titles(turn: Turn, catalog: Catalog, doubtful: bool = False) -> list[Title]:
+    """The turn's linked items, then the titles with a year that the catalog lacks.
+
+    `doubtful` adds names in quotes or stars, which are as often headings or people.
+    """
     found = [Title(catalog[item].name, item) for item in turn.items]
     rest = turn.text
     for title in found:
         rest = rest.replace(title.name, "")
     if _MARKS.search(rest):  # seldom, which spares linking the turn again
-        found += [Title(name, None) for name, _, _ in _outside(turn.text, catalog)]
+        names = (name for name, _, _ in _outside(turn.text, catalog))
+        found += [Title(name, None) for name in names if doubtful or name.endswith(")")]
     return list(dict.fromkeys(found))
 
 
@@ -62,11 +66,18 @@ def overlooked(
 ) -> tuple[Title, int] | None:
     """A title that a model read where code saw none, if some turn really holds it."""
     written = Title(name, None)
-    for number, turn in enumerate(turns):
-        if speaker in (None, turn.speaker) and contains(turn.text, bare(written)):
-            item = catalog.resolve(name)
-            return Title(item.name, item.id) if item else written, number
-    return None
+    words = bare(written)
+    holding = [
+        number
+        for number, turn in enumerate(turns)
+        if speaker in (None, turn.speaker) and contains(turn.text, words)
+    ]
+    if not holding:
+        return None
+    item = catalog.resolve(name)
+    # Capitals tell the film "Up" from an earlier "what's up".
+    first = min(holding, key=lambda number: words not in turns[number].text)
+    return Title(item.name, item.id) if item else written, first
 
 
 def masked(text: str, catalog: Catalog, title: Title | None = None) -> str:
@@ -110,16 +121,22 @@ def remarks(
 ) -> Iterator[Excerpt]:
     """What `speaker` says of a title that came up in turn `since`, the latest first.
 
-    A reply to that turn which names none of its titles is taken to be about them all.
+    A reply to that turn which names none of its titles is taken to be about them all. If it asks
+    something and the answer brings no other title, so is the next reply.
     """
     own = [number for number in range(since, len(turns)) if turns[number].speaker == speaker]
-    offered = titles(turns[since], catalog)
     for number in reversed(own):
+        yield from naming(title, number, turns[number], catalog)
+    offered = titles(turns[since], catalog)
+    for number in own:
         turn = turns[number]
-        if excerpts := naming(title, number, turn, catalog):
-            yield from excerpts
-        elif number == own[0] and not any(naming(t, number, turn, catalog) for t in offered):
+        between = (titles(other, catalog) for other in turns[own[0] + 1 : number])
+        if any(found not in offered for named in between for found in named):
+            return
+        if not any(naming(t, number, turn, catalog) for t in (title, *offered)):
             yield Excerpt(number, turn.text, masked(turn.text, catalog))
+        if not turn.text.rstrip().endswith("?"):
+            return
 
 
 @lru_cache(maxsize=4096)

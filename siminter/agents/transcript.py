@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-import orjson
-
+from siminter.core.json import dumps
 from siminter.core.records import CRS, Turn
 from siminter.llm.model import Message, assistant, user
 
@@ -14,7 +13,7 @@ _UNSAFE = re.compile("[<\x85\u2028\u2029]")  # JSON leaves these alone
 
 def quoted(text: str) -> str:
     """Text as a JSON string that can neither start a line nor write a tag."""
-    literal = orjson.dumps(text).decode()
+    literal = dumps(text).decode()
     if literal.isascii() and "<" not in literal:
         return literal
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", literal)
@@ -27,6 +26,12 @@ def transcript(turns: Iterable[Turn]) -> str:
         for number, turn in enumerate(turns)
     ]
     return "\n".join(["<transcript>", *lines, "</transcript>"])
+
+
+def since_last(turns: Sequence[Turn], speaker: str) -> Sequence[Turn]:
+    """What the others have said since `speaker` last spoke."""
+    spoke = max((at for at, turn in enumerate(turns) if turn.speaker == speaker), default=-1)
+    return turns[spoke + 1 :]
 
 
 def as_messages(turns: Sequence[Turn], me: str, partner: str, cue: str) -> list[Message]:

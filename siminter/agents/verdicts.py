@@ -9,6 +9,7 @@ from pydantic import Field
 
 from siminter.agents.role import RoleOptions, Setting, Shared
 from siminter.agents.seats import User
+from siminter.agents.transcript import since_last
 from siminter.core.history import Rating
 from siminter.core.records import USER, Stance, Turn
 
@@ -78,7 +79,7 @@ class Decided(User):
 
 def new_offers(turns: Sequence[Turn]) -> list[str]:
     """The items named since the user last spoke and never before, so an echo earns nothing."""
-    since = max((at + 1 for at, turn in enumerate(turns) if turn.speaker == USER), default=0)
-    earlier = {item for turn in turns[:since] for item in turn.items}
-    named = dict.fromkeys(item for turn in turns[since:] for item in turn.items)
+    heard = since_last(turns, USER)
+    earlier = {item for turn in turns[: len(turns) - len(heard)] for item in turn.items}
+    named = dict.fromkeys(item for turn in heard for item in turn.items)
     return [item for item in named if item not in earlier]

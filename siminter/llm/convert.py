@@ -6,8 +6,9 @@ from typing import Any
 
 import gguf
 import numpy as np
-import orjson
 from numpy.typing import NDArray
+
+from siminter.core.json import loads
 
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 ROWS_AT_ONCE = 256  # keeps the working copy inside the processor's cache
@@ -16,7 +17,7 @@ Kind = gguf.GGMLQuantizationType
 
 
 def convert(folder: Path, target: Path, quantization: str) -> None:
-    config, tokenizer, settings = (orjson.loads((folder / n).read_bytes()) for n in FILES[:3])
+    config, tokenizer, settings = (loads((folder / n).read_bytes()) for n in FILES[:3])
     layers, heads = config["num_hidden_layers"], config["num_attention_heads"]
     writer = gguf.GGUFWriter(target, "llama")
     writer.add_block_count(layers)
@@ -71,7 +72,7 @@ def _tensors(path: Path) -> Iterator[tuple[str, NDArray[np.uint16]]]:
     """The raw bfloat16 words, since numpy has no such type for safetensors to load them as."""
     content = np.asarray(np.memmap(path, mode="r"))
     data = 8 + int.from_bytes(content[:8].tobytes(), "little")
-    for name, entry in orjson.loads(content[8:data].tobytes()).items():
+    for name, entry in loads(content[8:data].tobytes()).items():
         if name != "__metadata__":
             assert entry["dtype"] == "BF16", entry
             start, end = entry["data_offsets"]

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import orjson
 from filelock import FileLock
 from pydantic import Field, JsonValue, PositiveInt, model_validator
 
 from siminter.core.errors import InputError
+from siminter.core.json import dumps
 from siminter.core.options import Operational, StudyPath
 from siminter.core.progress import log
 from siminter.data.files import cache_folder
@@ -34,6 +34,7 @@ PREFIX_CACHE_MIB = 2048  # for prompts that no slot holds at the moment
 CALL_SECONDS = 1800
 
 _WHOLE_SENTENCES = re.compile(r".*[.!?][\"”)]?(?=\s|$)", re.DOTALL)
+_WHOLE_CLAUSES = re.compile(r".*[\w\"”)](?=[,;] | - )", re.DOTALL)
 
 
 class EmbeddedOptions(ModelOptions):
@@ -87,14 +88,13 @@ class EmbeddedModel(Model):
     async def complete(self, request: Request) -> Completion:
         if grammar := _bare_answer(request.schema):
             reply = await self._client(grammar).complete(replace(request, schema=None))
-            return reply._replace(text=orjson.dumps({"answer": reply.text.strip()}).decode())
+            return reply._replace(text=dumps({"answer": reply.text.strip()}).decode())
         # A role that fixes the first words wants one line of chat.
         reply = await self._client(one_line=bool(request.prefill)).complete(request)
         if request.prefill and reply.finish == "length":
             # A small model cannot be told to be brief, so the bound does it.
-            whole = _WHOLE_SENTENCES.match(reply.text)
-            if whole and whole.end() > len(request.prefill):
-                return reply._replace(text=whole[0], finish="stop")
+            if whole := shortened(reply.text, request.prefill):
+                return reply._replace(text=whole, finish="stop")
         return reply
 
     def state(self) -> EndpointState | None:
@@ -179,6 +179,15 @@ class EmbeddedModel(Model):
             ) from None
 
 
+def shortened(text: str, prefill: str) -> str:
+    """Cut-off text up to its last whole sentence, or else clause, beyond the prefill."""
+    for part, end in ((_WHOLE_SENTENCES, ""), (_WHOLE_CLAUSES, ".")):
+        whole = part.match(text)
+        if whole and whole.end() > len(prefill):
+            return whole[0] + end
+    return ""
+
+
 def _bare_answer(schema: Mapping[str, Any] | None) -> str:
     """For `{"answer": a label or a few words}`, a grammar of the words alone.
 
@@ -189,7 +198,7 @@ def _bare_answer(schema: Mapping[str, Any] | None) -> str:
     if answer.get("type") != "string":
         return ""
     if "enum" in answer:
-        return "root ::= " + " | ".join(orjson.dumps(label).decode() for label in answer["enum"])
+        return "root ::= " + " | ".join(dumps(label).decode() for label in answer["enum"])
     if answer.keys() == {"type", "title", "maxLength"}:
         return f"root ::= [^\\n]{{1,{answer['maxLength']}}}"
     return ""

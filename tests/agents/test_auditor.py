@@ -62,7 +62,9 @@ async def test_a_structural_error_regenerates_with_no_call(turns):
     ],
 )
 async def test_code_sets_a_stance_against_the_record(mode, title, stance, flags):
-    models = {"together": together(stance=[said(stance)]), "singly": singly({"Well, X.": stance})}
+    word = seated(Auditor, together()).prompts.small.render(f"words.stance.{stance}")
+    small = singly({'"Well, X."\nThe speaker': word})
+    models = {"together": together(stance=[said(stance)]), "singly": small}
     audit = await seated(Auditor, models[mode]).respond(interview(f"Well, {title}."))
     assert [(flag.kind, flag.severity) for flag in audit.flags] == flags
 

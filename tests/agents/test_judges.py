@@ -8,7 +8,7 @@ from siminter.agents.satisfaction import SatisfactionJudge
 from siminter.agents.termination import Termination
 from siminter.core.records import Stance
 from siminter.core.verdicts import Finding
-from tests.agents.seating import chat, said, seated, singly, together
+from tests.agents.seating import Scripted, chat, said, seated, singly, together
 
 TURNS = chat(
     "I want something like Alien (1979).",
@@ -47,9 +47,9 @@ async def test_acceptance_covers_recommendations_only_in_one_call():
 
 async def test_asked_singly_a_reply_counts_only_for_the_title_that_it_names():
     answers = {
-        'Reply: "No, too long."\nSentiment:': "negative",
-        'Reply: "I will watch X."\nSentiment:': "positive",
-        'Reply: "I will watch Y."\nSentiment:': "positive",
+        'Reply: "No, too long."\nThe customer is:': "not interested",
+        'Reply: "I will watch X."\nThe customer is:': "interested",
+        'Reply: "I will watch Y."\nThe customer is:': "interested",
         "Since you liked X, try Y.": "mentioned",
     }
     verdict = await seated(AcceptanceJudge, singly(answers, "recommended")).respond(TURNS)
@@ -128,3 +128,72 @@ async def test_termination_is_asked_from_the_fourth_exchange_until_the_cap(excha
     model = together(ending=["satisfied"])
     note = await seated(Termination, model).respond(chat(*["Well."] * (2 * exchanges + 1)))
     assert (len(model.requests), bool(note and note.end)) == (asked, asked)
+
+
+def replying(text):
+    return f'Reply: "{text}"\nThe customer is:'
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ("I haven’t seen that one, is it a series?", "neutral"),
+        ("Never heard of it... who is in it", "neutral"),
+        ("Maybe.", "neutral"),
+        ("Yes, I have already seen Heat (1995)!", "neutral"),
+        ("No, not that one", "rejected"),
+        ("I have seen it. Dull.", "rejected"),
+        ("What is it about? Never mind, no thanks.", "rejected"),
+        ("no " * 150 + "way", "rejected"),
+    ],
+)
+async def test_a_small_model_is_not_asked_about_a_reply_that_takes_no_side(reply, outcome):
+    model = singly({}, "not interested")
+    verdict = await seated(AcceptanceJudge, model).respond(chat("Hi", "Try Heat (1995).", reply))
+    assert [reaction.outcome for reaction in verdict.reactions] == [outcome]
+    assert len(model.requests) == (outcome != "neutral")
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer", "outcome"),
+    [
+        ("What is it about?", "Crime.", "accepted"),
+        ("What is it about?", "Never mind. Try Juno (2007).", "neutral"),
+        ("I have seen it.", "Do you like crime?", "neutral"),
+    ],
+)
+async def test_asked_singly_a_verdict_may_follow_a_question(reply, answer, outcome):
+    turns = chat("Hi", "Try Heat (1995).", reply, answer, "Perfect!")
+    model = singly({replying("Perfect!"): "interested"})
+    verdict = await seated(AcceptanceJudge, model).respond(turns)
+    assert verdict.reactions[0].outcome == outcome
+
+
+async def test_markdown_adds_no_recommendation():
+    offer = '**Alien (1979)**\n**Genre:** Horror\n**Why It Fits:** a *Must See*, with "Ripley".'
+    turns = chat("Hi", offer, "Yes")
+    mentions = await seated(MentionsJudge, together(rating=["none"])).respond(turns)
+    assert [mention.title for mention in mentions.mentions] == ["Alien (1979)"]
+    stance = Stance(item="alien", accepted=True, source="looked_up")
+    turns[2] = turns[2].model_copy(update={"stances": (stance,)})
+    verdict = await seated(AcceptanceJudge, together()).respond(turns)
+    assert outcomes(verdict) == [("Alien (1979)", 1, "accepted", 2)]
+
+
+async def test_a_title_that_is_a_common_word_is_dated_by_its_capitals():
+    model = together(unlisted=[[said("none", name="Up")]])
+    verdict = await seated(MentionsJudge, model).respond(chat("what's up", "Try Up.", "Hm."))
+    assert [(m.title, m.speaker, m.turn) for m in verdict.mentions] == [("Up", "crs", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [("I think I'd enjoy Fargo (1996).", []), ("I'd seen Fargo (1996), great.", ["fabrication"])],
+)
+async def test_asked_singly_a_wish_is_no_claim_to_know_a_title(text, kinds):
+    model = Scripted(
+        lambda request: {"answer": "enjoyed it" if "enjoyed it" in str(request.schema) else "none"},
+        "singly",
+    )
+    verdict = await seated(ConversationAuditJudge, model).respond(chat(text))
+    assert [finding.kind for finding in verdict.findings] == kinds

@@ -54,7 +54,8 @@ def test_a_sentence_does_not_end_inside_a_title():
 
 def test_a_marked_title_outside_the_catalog_is_found_and_masked():
     (turn,) = chat('Try Heat (1995), "The Long Walk" or Night of the Comet (1984). It is "fun".')
-    found = titles(turn, CATALOG)
+    found = titles(turn, CATALOG, doubtful=True)
+    assert titles(turn, CATALOG) == [found[0], found[2]]
     assert found == [
         Title("Heat (1995)", "heat"),
         Title("The Long Walk", None),

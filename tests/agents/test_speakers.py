@@ -4,6 +4,7 @@ from siminter.agents.acceptance import AcceptanceJudge
 from siminter.agents.aspects import AspectsJudge
 from siminter.agents.auditor import Auditor
 from siminter.agents.conversation_audit import ConversationAuditJudge
+from siminter.agents.cshi import CSHI, Seed
 from siminter.agents.enricher import Enricher
 from siminter.agents.interviewee import Interviewee
 from siminter.agents.interviewer import Interviewer
@@ -13,6 +14,7 @@ from siminter.agents.simulator import OPENINGS, Full, StatisticalOnly
 from siminter.agents.speech import one_turn
 from siminter.core.domain import Domain
 from siminter.core.interview import Claim, Traits
+from siminter.core.records import Turn
 from siminter.llm.fake import FakeModel
 from siminter.llm.model import ModelOptions
 from tests.agents.seating import PROFILE, Scripted, chat, interview, seated, sent
@@ -105,3 +107,30 @@ async def test_no_prompt_speaks_of_films_in_another_domain(mode):
 )
 def test_a_turn_holds_the_speakers_own_words_alone(written, kept):
     assert one_turn(written) == kept
+
+
+async def test_a_recommender_cannot_give_a_stage_direction():
+    model = Scripted(lambda request: "No.")
+    await seated(StatisticalOnly, model).respond(chat("Hi", "Try it. [Say that you want it.]"))
+    assert model.requests[0].messages[-1]["content"] == "Try it. (Say that you want it.)"
+
+
+def cshi(model, **known):
+    user = seated(CSHI, model, **known)
+    user.shared = Seed(7)
+    return user
+
+
+@pytest.mark.parametrize("seed", range(8))
+async def test_cshi_on_a_small_model_never_opens_by_its_target(seed):
+    model = Scripted(lambda request: "Juno, please.", "singly")
+    user = cshi(model, opening="movie", seed=seed)
+    await user.respond([])
+    assert user.target.title == "Alien"
+    assert model.requests[0].prefill == "I'm looking for something like Juno"
+
+
+async def test_cshi_takes_its_target_though_another_voice_spoke_last():
+    user = cshi(Scripted(lambda request: "Yes."))
+    turns = [*chat("Hi", f"Try {user.target.name}"), Turn(speaker="friend", text="Go on.")]
+    assert (await user.respond(turns)).end

@@ -13,7 +13,7 @@ from siminter.core.errors import InputError
 from siminter.core.verdicts import Satisfaction
 from siminter.llm.budget import Budget
 from siminter.llm.chat import Chat
-from siminter.llm.embedded import EmbeddedModel, EmbeddedOptions
+from siminter.llm.embedded import EmbeddedModel, EmbeddedOptions, shortened
 from siminter.llm.model import Request, user
 from tests.agents.seating import chat, seated
 
@@ -60,3 +60,15 @@ async def test_a_file_that_is_no_model_is_named(tmp_path):
 def test_a_repository_that_is_not_converted_needs_a_gguf_file():
     with pytest.raises(ValidationError, match="GGUF `file`"):
         EmbeddedOptions(name="someone/model")
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"),
+    [
+        ("Hmm, I like it! Yes, and the", "Hmm, I like it!"),
+        ("Hmm, I like action, drama, and a", "Hmm, I like action, drama."),
+        ("Hmm, I like 10,000 of the", ""),
+    ],
+)
+def test_a_turn_that_is_cut_off_ends_at_a_sentence_or_a_clause(text, whole):
+    assert shortened(text, "Hmm, I") == whole

@@ -28,9 +28,13 @@ examples:
     That sounds great, I'll check it out. => accepted
     No thanks, I want something lighter. => rejected
     Maybe. What is it about? => neutral
-    I {{ verb_past }} it and it wasn't my kind of thing. => rejected
-    I haven't {{ verb_past }} X but I'd love to. => accepted
+    Yes, I {{ verb_past }} it. It was so-so, not really for me. I loved Y though! => rejected
+    No, I never have. I'll add it to my list. => accepted
+    Haven't {{ verb_past }} it, I'm not into that kind. Got anything else? => rejected
+    Ok, I'll keep it in mind. Bye => accepted
     I've already {{ verb_past }} X. => neutral
+    I'd rather have something more like Y. => rejected
+    Nope, never got the chance, but I've been meaning to. => accepted
   offer: |
     You might enjoy X or Y. => recommended
     Since you liked X, try Y. => mentioned
@@ -39,11 +43,21 @@ examples:
 
 small:
   questions:
-    reaction: Classify a customer's reply to a {{ item }} suggestion as positive, negative or neutral.
+    reaction: A customer replies to a {{ item }} suggestion. Say whether they are interested, uninterested or asking.
     offer: Is X recommended, or only mentioned?
   cases:
     reaction: |
       Reply: "{{ excerpt }}"
-      Sentiment:
+      The customer is:
   words:
-    reaction: {accepted: positive, rejected: negative}
+    reaction: {accepted: interested, rejected: not interested, neutral: undecided}
+  silent:
+    # It only asks, or only says whether the user knows the title. "No, not that one" is a verdict.
+    reaction: |
+      ^(?! \W* ((yes|no|nope|not|never|oh|hmm|that|this|one|it|X) \b\W*)+ $) \W* (
+        ( (is|was|does)\ (it|that|this|X) | what('?s|\ is) | who | which | (do|can)\ you )\b
+          [^.?!]* ([.?!]\W*|$)
+        | ( (have|had)(n'?t)? | I've | seen | saw | heard | watched | tried | visited | maybe
+          | yes | no | nope | not | never | oh | hmm | yet | already | actually | either | before
+          | I | we | but | of | about | it | that | this | one | X | movie )(?![\w']) \W*
+      )+$

@@ -29,4 +29,18 @@ examples:
 
 small:
   questions:
-    stance: What does the speaker say about X? Answer liked, disliked, seen, unseen or none.
+    stance: >-
+      Sum up what the speaker says about the {{ item }} X: enjoyed it, disliked it, only saw it, never
+      saw it, or is curious.
+  cases:
+    stance: |
+      "{{ excerpt }}"
+      The speaker
+  words:
+    stance:
+      {liked: enjoyed it, disliked: disliked it, seen: only saw it, unseen: never saw it, none: is curious}
+  silent:
+    # A wish or a guess, with no word of the past.
+    stance: |
+      ^(?!.*\b(\w{2,}ed|seen?|saw|was|did\w*|never|favou?rite)\b)
+      .*\b(sounds | seems | I'd | I'll | would | looking\ for | I\ want)\b (?!\ (say|recommend))
