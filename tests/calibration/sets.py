@@ -65,6 +65,8 @@ def write_iard(folder):
             ("No thanks.", "REJ"),
             ("Then @2 <Jurassic Park (1993)>", "REC-S"),
             ("Yes please.", "ACC"),
+            ("Or @3 <x>", "REC-S"),
+            ("Is it long?", "INQ"),
         )
         for id in range(COUNT)
     }
@@ -141,7 +143,8 @@ def oracle(question, subject, turns):
             return {"quote": "", "label": _stance(turns[int(subject.rpartition(" ")[2])])}
         case "reaction":
             reply = turns[at + 1]
-            return {"quote": reply, "label": "accepted" if "Yes" in reply else "rejected"}
+            label = {"Yes": "accepted", "No": "rejected", "Is": "neutral"}[reply.split()[0]]
+            return {"quote": reply, "label": label}
         case "unlisted" if turns[-1] == "i loved it":
             return [{"quote": "", "name": "it", "label": "loved"}]
         case "aspect":

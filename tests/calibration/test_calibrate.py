@@ -57,6 +57,10 @@ def test_a_constant_model_scores_the_baseline(both, task, baseline):
     assert score["value"] == score["baseline"] == pytest.approx(baseline)
 
 
+def test_a_judge_that_always_takes_a_side_recalls_no_neutral(both):
+    assert measures(rows(both)["acceptance", "constant"])["recall of neutral"]["value"] == 0
+
+
 def test_a_constant_has_no_correlation_rather_than_zero(both):
     score = rows(both)["satisfaction", "constant"]["scores"][0]
     assert (score["value"], score["missing"]) == (None, "one side is constant")
@@ -95,17 +99,18 @@ def test_failures_are_counted_apart_and_tried_again(sets, tmp_path):
     broken = [True]
 
     def flaky(request):
-        return "?" if broken and "Yes please" in request.messages[1]["content"] else oracle(request)
+        asked = request.messages[1]["content"]
+        return "?" if broken and 'Yes please."\n</' in asked else oracle(request)
 
     first = siminter.calibrate(scripted(m=flaky), sets, tmp_path, tasks=["acceptance"], sample=6)
     row = rows(first)["acceptance", "m"]
     assert not first.complete
-    assert (row["judged"], row["failed"], row["failures"]) == (3, 3, {"malformed": 3})
+    assert (row["judged"], row["failed"], row["failures"]) == (4, 2, {"malformed": 2})
     assert row["scores"][0]["missing"] == "no label is 'accepted'"
     broken.clear()
     again = siminter.calibrate(scripted(m=flaky), sets, tmp_path, tasks=["acceptance"], sample=6)
     row = rows(again)["acceptance", "m"]
-    assert (row["judged"], row["failed"], row["calls"]) == (6, 0, 6 + 3 * 4)
+    assert (row["judged"], row["failed"], row["calls"]) == (6, 0, 6 + 2 * 4)
 
 
 def test_nothing_is_paid_for_twice(fake, sets, tmp_path):

@@ -59,6 +59,9 @@ def test_the_tags_reach_neither_the_judge_nor_the_linker(library):
     ("offer", "reply", "intents", "expected"),
     [
         ("@2 <Jurassic Park (1993)>", "No.", "REJ CRI-A", [("2", "rejected")]),
+        ("@2 <a>", "Is it long?", "INQ OTH", [("2", "neutral")]),
+        ("@2 <a>", "Is it long? I want a short one.", "INQ CRI-F", []),
+        ("@2 <a>", "Hello.", "OTH", []),
         ("@2 <a> or @3 <b>", "Yes.", "ACC", []),
         ("@2 <a>", "Yes and no.", "ACC REJ", []),
         ("@2 <a>", "Seen it.", "REJ SEE", []),

@@ -71,7 +71,15 @@ def acceptance(judged: Sequence[Judged], _: Trial) -> list[Score]:
         outcomes = (r.outcome for r in verdict.reactions if r.item == label.subject)
         return next((outcome for outcome in outcomes if outcome != "neutral"), None)
 
-    return _classified(judged, ("accepted", "rejected"), answer)
+    sided = [one for one in judged if one.case.labels[0].value != "neutral"]
+    # A judge that always takes a side gains on the headline, and inflates both rates in a study.
+    left = (
+        Mark(case.group, answer(verdict, label) is None)
+        for case, verdict in judged
+        for label in case.labels
+        if label.value == "neutral"
+    )
+    return [*_classified(sided, ("accepted", "rejected"), answer), share("recall of neutral", left)]
 
 
 def _classified(
