@@ -91,10 +91,10 @@ class EmbeddedModel(Model):
             return reply._replace(text=dumps({"answer": reply.text.strip()}).decode())
         # A role that fixes the first words wants one line of chat.
         reply = await self._client(one_line=bool(request.prefill)).complete(request)
-        if request.prefill and reply.finish == "length":
-            # A small model cannot be told to be brief, so the bound does it.
-            if whole := shortened(reply.text, request.prefill):
-                return reply._replace(text=whole, finish="stop")
+        # A small model cannot be told to be brief, so the bound does it.
+        cut = request.prefill and reply.finish == "length"
+        if cut and (whole := shortened(reply.text, request.prefill)):
+            return reply._replace(text=whole, finish="stop")
         return reply
 
     def state(self) -> EndpointState | None:
