@@ -59,13 +59,14 @@ class Auditor(Role[Audit]):
             for found in passages
             if found.turn is not None
         ]
+        unquoted = sum(map(len, answers[: len(READ)])) - len(flags)
         record = _record(history)
         flags += [
             flag
             for statement, (answer,) in zip(stated, answers[len(READ) :], strict=True)
             if (flag := check(statement, answer, record))
         ]
-        return decide(flags)
+        return decide(flags).model_copy(update={"unquoted": unquoted})
 
     def _evidence(self, history: History, turns: Sequence[Turn]) -> str:
         """The profile, and what the person really said when these titles came up."""

@@ -22,6 +22,7 @@ class Audit(Record):
     verdict: Literal["ACCEPT", "PARTIAL", "REGENERATE"]
     flags: tuple[Flag, ...] = ()
     dropped: tuple[int, ...] = ()
+    unquoted: int = 0  # the model's flags that were set aside, since their quote is in no answer
 
 
 class Attempt(Record):

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-WORD = re.compile(r"([^\W_]+|&)")
+WORD = re.compile(r"([^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*|&)")  # an accent may follow its letter
 ARTICLES = frozenset({"the", "a", "an"})
 
 _YEAR = re.compile(r"\s*\((\d{4})(?:[-–]\d{0,4})?\)$")

@@ -22,6 +22,7 @@ class AuditSummary:
     verdicts: Counter[str] = field(default_factory=Counter)
     flags: Counter[str] = field(default_factory=Counter)
     severities: Counter[str] = field(default_factory=Counter)
+    flags_unquoted: int = 0
     turns_audited: int = 0
     turns_dropped: int = 0
     claims_kept: int = 0
@@ -48,6 +49,7 @@ def read_interviews(enrichments: Iterable[Enrichment]) -> Interviews:
             summary.verdicts[audit.verdict] += 1
             summary.flags.update(flag.kind for flag in audit.flags)
             summary.severities.update(flag.severity for flag in audit.flags)
+            summary.flags_unquoted += audit.unquoted
         if attempts and (last := attempts[-1].audit) and last.verdict != "REGENERATE":
             summary.turns_audited += sum(turn.speaker == INTERVIEWEE for turn in attempts[-1].turns)
             summary.turns_dropped += len(last.dropped)

@@ -46,6 +46,7 @@ def audits(results: Results) -> Section:
             ["Verdicts, over all attempts", _tally(audit.verdicts)],
             ["Flags by kind", _tally(audit.flags)],
             ["Flags by severity", _tally(audit.severities)],
+            ["Flags set aside for want of a quote", f"{audit.flags_unquoted:,}"],
             ["Answers dropped", f"{audit.turns_dropped:,} of {audit.turns_audited:,}"],
             ["Claims kept", f"{audit.claims_kept:,}"],
             ["Claims dropped for want of a quote", f"{audit.claims_dropped:,}"],

@@ -73,7 +73,7 @@ async def test_a_flag_needs_the_interviewees_own_words_and_guides_the_next_try()
     found = [said("high", "with my aunt"), said("high", "in Paris"), said("high", "Tell me more")]
     turns = interview("I like quiet ones.", "I go every week with my aunt.")
     audit = await seated(Auditor, together(fabrication=[found])).respond(turns)
-    assert (audit.verdict, audit.dropped) == ("PARTIAL", (3,))
+    assert (audit.verdict, audit.dropped, audit.unquoted) == ("PARTIAL", (3,), 2)
     assert guidance(audit) == '- fabrication: "with my aunt"'
 
 

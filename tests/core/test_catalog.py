@@ -39,6 +39,7 @@ CATALOG = Catalog(map(item, NAMES.replace("\n", "|").split("|")))
         ("i loved godfather 2", ["The Godfather Part II (1974)"]),
         ("Blade Runner 2049 is long", ["Blade Runner 2049 (2017)"]),
         ("i saw spiderman and amelie", ["Spider-Man (2002)", "Amélie (2001)"]),
+        ("Try Ame\u0301lie (2001).", ["Amélie (2001)"]),
         (
             "Pride and Prejudice or Ocean’s 11",
             ["Pride & Prejudice (2005)", "Ocean's Eleven (2001)"],
