@@ -163,20 +163,20 @@ class Learner:
         if self._window or pause > LONG:
             return limit, sure and seen and not first
         # A pause of a second may be mostly wasted, and then what was achieved is too low.
-        if lasted < 1 <= lasted + pause:  # a second's window, if it repeats; or a small bucket
+        if lasted < 1 <= lasted + pause:  # a second's window, or a small bucket
             limit = max(limit, stretch.last_second)
-            if not first and stretch.last_second < 5 < stretch.pace:  # no burst: come from above
-                sure = self._past[-2].accepted >= 5
+            if not first and stretch.last_second < min(5, stretch.pace / 1.5):
+                sure = self._past[-2].accepted >= 5  # there is no burst, so come from above
                 limit = max(limit, stretch.pace * (0.85 if sure else 0.5))
-            elif not first:
-                sure = abs(self._past[-2].last_second - stretch.last_second) <= 1
-            elif not sure:
-                limit = max(limit, stretch.pace / 3)
+            elif first and not sure:
+                limit = max(limit, stretch.pace / 2)
         elif lasted >= 1 and not stretch.early:  # reached from below, so only just passed
             limit, sure = stretch.rate, True
         elif 1 <= lasted < LONG:
             limit = max(limit, 0.9 * stretch.rate)
         if stretch.early:
+            if stretch.ended - self._past[0].began < 1:  # perhaps all in one window
+                limit = max(limit, 0.7 * stretch.last_second)
             limit = min(limit, stretch.pace * (1 - 2 * MARGIN))
         return max(limit, 0.1), sure
 

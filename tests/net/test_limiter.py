@@ -48,6 +48,16 @@ def test_a_server_that_allows_no_burst_is_not_taken_for_a_far_slower_one():
     assert sweep(500, rpm=600, window=0.1, latency=1, trip=0.05).used > 0.7
 
 
+@pytest.mark.parametrize(("rate", "burst"), [(2, 1), (25, 5), (40, 5), (50, 1)])
+def test_a_small_burst_with_waits_in_whole_seconds_is_not_taken_for_the_limit(rate, burst):
+    limits = {"rpm": 60 * rate, "window": burst / rate, "limiter": "sliding"}
+    assert sweep(600, retry_after="seconds", **limits).used > 0.55
+
+
+def test_strays_on_top_of_a_limit_do_not_bring_the_pace_to_a_crawl():
+    assert sweep(3000, rpm=3000, strays=0.02, limiter="sliding", retry_after="ms").used > 0.4
+
+
 def test_a_raised_limit_is_found():
     accepted = sweep(2500, rpm=3000, retry_after="ms", change=(3, 9000)).accepted
     assert 500 / (accepted[-1] - accepted[-501]) > 0.9 * 150
