@@ -4,14 +4,14 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from siminter.agents.role import Seat, Setting, Shared
 from siminter.core.errors import UnitError
 from siminter.core.hashing import fold_of, seed_from
 from siminter.core.history import Item
-from siminter.core.progress import log
+from siminter.core.progress import counted, log
 from siminter.core.records import Turn
 from siminter.core.registry import Component, user_traceback
 from siminter.crs_adapters.dislikes import DislikeReader, Dislikes
@@ -47,9 +47,13 @@ class Ranks(Shared):
 
     def fit(self, fold: int | None) -> Ranker:
         """A ranker that has seen no user of the fold. It blocks."""
-        dataset, seed = self.setting.dataset, self.setting.seed
-        without = {user for user in dataset.histories if fold_of(seed, user) == fold}
+        dataset = self.setting.dataset
+        without = {user for user, own in self._folds.items() if own == fold}
         return self.component.cls(self.component.options, dataset.catalog).fit(dataset, without)
+
+    @cached_property
+    def _folds(self) -> dict[str, int]:
+        return {user: fold_of(self.setting.seed, user) for user in self.setting.dataset.histories}
 
     def ranker(self, fold: int | None) -> Ranker:
         if fold not in self._rankers:
@@ -60,7 +64,7 @@ class Ranks(Shared):
         setting = self.setting
         folds: list[int | None] = [*sorted({fold_of(setting.seed, user) for user in setting.users})]
         log.info(f"Fitting {setting.label}" + (f" on {len(folds)} folds" if folds[1:] else ""))
-        for fold in folds or [None]:
+        for fold in counted(folds or [None], "Folds fitted", len(folds)):
             await in_thread(partial(self.ranker, fold))
 
     async def close(self) -> None:

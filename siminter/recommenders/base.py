@@ -50,14 +50,21 @@ class Ranker(ABC):
 
 def best(scores: Scores, count: int, skip: Collection[int], seed: int) -> list[int]:
     """The columns of one row's highest scores, best first. The seed breaks ties."""
-    count = min(count, len(scores) - len(set(skip)))
+    skipped = list(set(skip))
+    count = min(count, len(scores) - len(skipped))
     if count <= 0:
         return []
-    allowed = np.ones(len(scores), dtype=bool)
-    allowed[list(skip)] = False
-    bar = np.partition(scores[allowed], -count)[-count]
-    above = np.flatnonzero(allowed & (scores > bar))
-    tied = np.flatnonzero(allowed & (scores == bar))
+    # The peaks of a few stretches leave a short list. Partitioning the row is slow under ties.
+    enough = count + len(skipped)
+    stretch = max(1, len(scores) // (8 * enough))
+    peaks = np.sort(np.maximum.reduceat(scores, np.arange(0, len(scores), stretch)))
+    if np.isnan(peaks[-1]):
+        raise ValueError("The ranker gave a score that is not a number")
+    listed = scores >= peaks[-enough]
+    listed[skipped] = False
+    columns = np.flatnonzero(listed)
+    bar = np.sort(values := scores[columns])[-count]
+    above, tied = columns[values > bar], columns[values == bar]
     random = np.random.default_rng(seed)
     chosen = np.append(random.permutation(above), random.choice(tied, count - len(above), False))
     return [int(column) for column in chosen[np.argsort(-scores[chosen], kind="stable")]]

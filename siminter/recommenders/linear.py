@@ -19,6 +19,7 @@ from siminter.recommenders.graph import graph_of
 from siminter.recommenders.training import Training
 
 _NEGATIVES = 1024  # items drawn for each batch to stand for the rest of the catalog
+_STRETCH = 2048  # items scored at a time, which keeps the products in the processor's cache
 _LEAST_TURNS = 5  # in which a word must occur
 _LEARNT = 20  # turns that name a fact, from which its own weight says enough
 _features = lru_cache(maxsize=1)(Features)  # the same for every fold
@@ -29,7 +30,7 @@ class Weights(NamedTuple):
     rarity: NDArray[np.float32]  # of each word
     named: NDArray[np.float32]  # for each fact, the turns that name it
     inputs: NDArray[np.float32]
-    items: NDArray[np.float32]
+    items: NDArray[np.floating]
     prior: NDArray[np.float32]
 
 
@@ -58,9 +59,8 @@ class Linear(Ranker):
             self.version, self.options.identity(), items, content, training.counts.tolist()
         )
         weights = Weights(**cached(f"linear-{key}", lambda: self._fit(training)._asdict()))
-        self._weights = weights
         # In single precision, BLAS would round a row differently in batches of different sizes.
-        self._items = weights.items.T.astype("f8")
+        self._weights = weights._replace(items=weights.items.astype("f8"))
         self._vocabulary = {word: at for at, word in enumerate(weights.words.tolist())}
         self._shared = (self.options.shared_facts * features.others).T.tocsr()
         boost = self.options.named_facts * np.where(weights.named < _LEARNT, 1, 0.2).astype("f4")
@@ -71,11 +71,13 @@ class Linear(Ranker):
         cuts = np.array(list(enumerate(map(len, dialogues))))
         contexts = features.contexts(dialogues, cuts, self._vocabulary)
         inputs = features.inputs(contexts, weights.rarity, by_crs=now, lateness=now)
-        scores: Scores = (inputs @ weights.inputs @ self._items).astype("f4")
+        embedded = (inputs @ weights.inputs).astype("f8")
+        scores = np.empty((len(dialogues), len(self.catalog)), "f4")
+        for at in range(0, len(self.catalog), _STRETCH):
+            scores[:, at : at + _STRETCH] = embedded @ weights.items[at : at + _STRETCH].T
         scores += weights.prior
         matches = contexts.items @ features.others @ self._shared + contexts.facts @ self._named
-        matches = matches.tocoo()
-        scores[matches.coords] += matches.data
+        scores += matches.toarray()
         return scores
 
     def _fit(self, training: Training) -> Weights:

@@ -70,14 +70,24 @@ class Predictor:
         self._catalog, self._ratings = dataset.catalog, (ratings := dataset.ratings)
         self.graded = bool(np.mean(ratings.liked == LIKED) < ONE_SIDED)
         self.weights = GRADED if self.graded else LIKES
-        rows = np.flatnonzero(ratings.user % -(-len(ratings) // MAX_RATINGS) == 0)
+        self._stride = -(-len(ratings) // MAX_RATINGS)
+        rows = np.flatnonzero(ratings.user % self._stride == 0)
         self._rows = rows[np.argsort(ratings.item[rows], kind="stable")]
 
     def others(self, user: str) -> Others:
+        if (position := self._ratings.index[user]) % self._stride:
+            return self._consulted
+        return self._of(self._rows[self._ratings.user[self._rows] != position])
+
+    @cached_property
+    def _consulted(self) -> Others:
+        """The whole sample, which is the same for everyone outside it."""
+        return self._of(self._rows)
+
+    def _of(self, rows: NDArray[np.intp]) -> Others:
         ratings = self._ratings
-        rows = self._rows[ratings.user[self._rows] != ratings.index[user]]
-        value = ratings.value[rows].astype(float)
-        return Others(ratings.user[rows], ratings.item[rows], value, len(self._catalog))
+        user, value = ratings.user[rows] // self._stride, ratings.value[rows].astype(float)
+        return Others(user, ratings.item[rows], value, len(self._catalog))
 
     def scores(self, others: Others, ratings: Sequence[Rating]) -> Floats:
         """A score for each item of the catalog."""

@@ -41,14 +41,20 @@ def top(ranker, *turns, count=5):
     return best(ranker.score([turns])[0], count, ranker.positions(turns), 0)
 
 
-@given(st.lists(st.integers(-2, 2), min_size=1, max_size=12), st.data())
-def test_best_gives_the_highest_scores_that_are_not_skipped(scores, data):
+@given(st.lists(st.integers(-2, 2), min_size=1, max_size=12), st.integers(1, 40), st.data())
+def test_best_gives_the_highest_scores_that_are_not_skipped(scores, laps, data):
+    scores = [score * (lap % 7) for lap in range(1, laps + 1) for score in scores]
     skip = data.draw(st.lists(st.integers(0, len(scores) - 1)))
     count = data.draw(st.integers(1, 14))
     chosen = best(np.array(scores, "f4"), count, skip, 0)
     left = sorted((s for at, s in enumerate(scores) if at not in skip), reverse=True)
     assert [scores[at] for at in chosen] == left[:count]
     assert len(set(chosen) - set(skip)) == len(chosen)
+
+
+def test_a_score_that_is_not_a_number_is_an_error_and_no_low_score():
+    with pytest.raises(ValueError, match="not a number"):
+        best(np.array([*range(100), np.nan], "f4"), 3, (), 0)
 
 
 def test_the_seed_alone_decides_what_random_offers():

@@ -86,6 +86,16 @@ def test_the_predictor_heeds_the_ratings_that_it_is_handed_and_not_the_users_row
     assert np.abs(scores(DATA, DATA) - scores(DATA, other)).max() > 0.1
 
 
+@pytest.mark.parametrize("user", ["1", "2", "3", "4"])
+def test_on_large_data_the_same_sample_is_consulted_but_for_the_user(user):
+    ratings = DATA.ratings
+    with mock.patch("siminter.recommenders.predictor.MAX_RATINGS", len(ratings) // 2 + 1):
+        others = Predictor(DATA).others(user)
+    consulted = (ratings.user % 2 == 0) & (ratings.user != ratings.index[user])
+    counts = np.bincount(ratings.item[consulted], minlength=len(DATA.catalog))
+    assert np.array_equal(others.counts, counts)
+
+
 def test_a_title_that_was_only_typed_is_withheld_too():
     item = DATA.catalog.resolve("Jurassic Park")
     turns = (Turn(speaker=USER, text="i loved jurassic park"), Turn(speaker=USER, text="bye"))
