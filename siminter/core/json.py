@@ -21,7 +21,7 @@ def dumps_indented(value: object) -> bytes:
     return msgspec.json.format(dumps(value))
 
 
-def loads(text: bytes | str, shape: Any = Any) -> Any:
+def loads(text: bytes | str | Raw, shape: Any = Any) -> Any:
     """Whatever is wrong with the text is a ValueError. A `Raw` in `shape` is left unread."""
     try:
         return msgspec.json.decode(text, type=shape)

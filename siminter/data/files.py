@@ -50,11 +50,11 @@ class File(NamedTuple):
     def json(self, shape: Any = Any) -> Any:
         return _parse(self, self._text(), 1, shape)
 
-    def json_lines(self) -> Iterator[tuple[int, Any]]:
+    def json_lines(self, shape: Any = Any) -> Iterator[tuple[int, Any]]:
         """Each line's number and value."""
         for number, line in enumerate(self._text().splitlines(), start=1):
             if line and not line.isspace():
-                yield number, _parse(self, line, number)
+                yield number, _parse(self, line, number, shape)
 
     def _text(self) -> bytes:
         return self.read().removeprefix(b"\xef\xbb\xbf")

@@ -8,11 +8,14 @@ from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
+from msgspec import Struct
+
 from siminter.core.catalog import Catalog
 from siminter.core.collector import patient_collector
 from siminter.core.domain import Domain
 from siminter.core.errors import InputError
 from siminter.core.history import Dialogue, History, Item, Rating
+from siminter.core.json import Raw, loads
 from siminter.core.options import Operational, StudyPath
 from siminter.core.records import CRS, USER, Turn
 from siminter.core.titles import parse_title
@@ -38,7 +41,7 @@ Split = Literal["train", "test"]
 Labels = tuple[bool | None, bool | None, bool]  # liked, seen, suggested
 
 MENTION = re.compile(r"@(\d+)")
-_ANSWERS = {0: False, 1: True, 2: None}  # 2 is "did not say"
+_ANSWERS: dict[float, bool | None] = {0: False, 1: True, 2: None}  # 2 is "did not say"
 
 
 class ReDial(Source):
@@ -54,6 +57,28 @@ class ReDial(Source):
         return read_redial(folder, File(facts) if facts else folder.get("id2info.json"))
 
 
+class _Message(Struct, rename="camel"):
+    sender_worker_id: int | str
+    text: str
+
+
+class _Answers(Struct):
+    liked: float
+    seen: float
+    suggested: float
+
+
+class _Line(Struct, rename="camel"):
+    """The fields that are used. An empty form or list of mentions is saved as []."""
+
+    conversation_id: int | str
+    initiator_worker_id: int | str
+    respondent_worker_id: int | str
+    messages: list[_Message]
+    initiator_questions: dict[str, _Answers] | tuple[()] | None
+    movie_mentions: dict[str, str | None] | tuple[()] | None
+
+
 class _Raw(NamedTuple):
     """A checked dialogue. Writing out its turns is most of the work, and waits until needed."""
 
@@ -66,7 +91,7 @@ class _Raw(NamedTuple):
     titles: dict[str, str | None]
 
 
-@patient_collector()
+@patient_collector(0)
 def read_redial(folder: Folder, facts: File | None) -> Dataset:
     files: dict[Split, File | None] = {
         "train": folder["train_data.jsonl"],
@@ -98,11 +123,11 @@ def _read_dialogues(files: dict[Split, File | None]) -> list[_Raw]:
     """In the order of their ids, which is the order in which they took place."""
     raws: dict[int, _Raw] = {}
     for split, file in files.items():
-        for line, record in file.json_lines() if file else ():
+        for line, record in file.json_lines(Raw) if file else ():
             try:
-                raw = _raw(record, split)
+                raw = _raw(loads(record, _Line), split)
                 known = raws.setdefault(int(raw.id), raw)
-            except (KeyError, TypeError, ValueError, AttributeError) as error:
+            except (KeyError, ValueError) as error:
                 raise InputError(
                     f"{file}, line {line}: not a ReDial dialogue ({error!r}). Compare it with a "
                     "line of the published file."
@@ -116,19 +141,18 @@ def _read_dialogues(files: dict[Split, File | None]) -> list[_Raw]:
     return [raws[id] for id in sorted(raws)]
 
 
-def _raw(record: Any, split: Split) -> _Raw:
-    seeker, recommender = record["initiatorWorkerId"], record["respondentWorkerId"]
+def _raw(line: _Line, split: Split) -> _Raw:
+    seeker, recommender = line.initiator_worker_id, line.respondent_worker_id
     is_seeker = {recommender: False, seeker: True}
-    # An empty form or list of mentions is saved as [], where a filled one is an object.
-    form, titles = record["initiatorQuestions"] or {}, record["movieMentions"] or {}
+    form, titles = line.initiator_questions or {}, line.movie_mentions or {}
     return _Raw(
-        str(record["conversationId"]),
+        str(line.conversation_id),
         str(seeker),
         str(recommender),
         split,
-        [(is_seeker[m["senderWorkerId"]], m["text"].strip()) for m in record["messages"]],
+        [(is_seeker[m.sender_worker_id], m.text.strip()) for m in line.messages],
         {
-            id: (_ANSWERS[said["liked"]], _ANSWERS[said["seen"]], bool(_ANSWERS[said["suggested"]]))
+            id: (_ANSWERS[said.liked], _ANSWERS[said.seen], bool(_ANSWERS[said.suggested]))
             for id, said in form.items()
         },
         {id: title and title.strip() for id, title in titles.items()},

@@ -1,9 +1,11 @@
 """Which of a data set's people a study simulates."""
 
 from collections import Counter
+from typing import Annotated
+from unicodedata import normalize
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt
 
 from siminter.core.errors import InputError
 from siminter.core.hashing import seed_from
@@ -11,11 +13,13 @@ from siminter.core.options import Options
 from siminter.data.dataset import Dataset
 from siminter.data.ratings import NEITHER
 
+_Id = Annotated[str, AfterValidator(lambda id: normalize("NFC", id))]  # as tables are read
+
 
 class UserOptions(Options):
     sample: PositiveInt | None = None
     """How many users to draw. The default is all who are eligible."""
-    ids: tuple[str, ...] | None = Field(None, min_length=1)
+    ids: tuple[_Id, ...] | None = Field(None, min_length=1)
     """These users, in this order. With `sample`, the first so many of them."""
     min_ratings: int = Field(5, ge=0)
     """A user is eligible with this many likes and dislikes."""

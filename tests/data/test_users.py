@@ -23,6 +23,10 @@ def test_eligibility_starts_at_the_minimum(sample):
     assert "4" not in select_users(sample, UserOptions(min_ratings=count + 1), 0)
 
 
+def test_an_id_with_a_split_accent_is_the_same_user():
+    assert UserOptions(ids=["Zoe\u0301"]).ids == ("Zo\xe9",)
+
+
 def test_named_users_keep_their_order(sample):
     assert select_users(sample, UserOptions(ids=(9, 2, 5), sample=2), 0) == ["9", "2"]
 
