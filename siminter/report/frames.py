@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from siminter.core.collector import patient_collector
 from siminter.core.errors import InputError
 from siminter.core.history import Item
 from siminter.core.interview import Flag
@@ -19,8 +21,10 @@ from siminter.evaluation.collect import Collected
 from siminter.evaluation.context import Context
 from siminter.evaluation.fidelity import Fidelity, assess
 from siminter.evaluation.results import Cell, Comparison, Results
-from siminter.report.export import CELL_COLUMNS, cell_of
+from siminter.store.flat import CELL_COLUMNS, OUTLINE_COLUMNS, TURN_COLUMNS, outlines, transcripts
 from siminter.store.reader import Reader, UsageRow
+
+_cell_of = attrgetter(*CELL_COLUMNS)
 
 
 class Run:
@@ -49,32 +53,23 @@ class Run:
     @cached_property
     def conversations(self) -> pd.DataFrame:
         """Every planned conversation, whatever became of it."""
-
-        def row(c: Conversation) -> tuple[object, ...]:
-            failure = (getattr(c.failure, name, None) for name in ("owner", "reason", "message"))
-            counts = (len(c.turns), c.restarts, c.crs_errors)
-            return (*cell_of(c), c.status, c.end_reason, *counts, *failure)
-
-        columns = "status end_reason turns restarts crs_errors failure_owner failure_reason failure"
-        return _frame(map(row, self._each()), [*CELL_COLUMNS, *columns.split()])
+        with self._reading() as reader:
+            return _frame(outlines(reader), OUTLINE_COLUMNS)
 
     @cached_property
     def turns(self) -> pd.DataFrame:
-        rows = (
-            (*head, position, turn.speaker, turn.text, turn.items, turn.seconds)
-            for c in self._each()
-            for head in [(*cell_of(c), c.status)]
-            for position, turn in enumerate(c.turns)
-        )
-        return _frame(
-            rows, [*CELL_COLUMNS, "status", "turn", "speaker", "text", "items", "seconds"]
-        )
+        columns = (*CELL_COLUMNS, "status")
+        with self._reading() as reader:
+            rows = (
+                head[: len(columns)] + turn for head, turns in transcripts(reader) for turn in turns
+            )
+            return _frame(rows, columns + TURN_COLUMNS)
 
     @cached_property
     def notes(self) -> pd.DataFrame:
         """What the observers said."""
         rows = (
-            (*cell_of(c), note.observer, note.turn, note.text, note.end, note.values)
+            (*_cell_of(c), note.observer, note.turn, note.text, note.end, note.values)
             for c in self._each()
             for note in c.notes
         )
@@ -88,7 +83,11 @@ class Run:
         names = schema.get("properties", {})
         if each is None:
             rows: Iterable[Sequence[object]] = (
-                (*cell_of(c), failed and failed.message, *map(c.verdicts.get(judge, {}).get, names))
+                (
+                    *_cell_of(c),
+                    failed and failed.message,
+                    *map(c.verdicts.get(judge, {}).get, names),
+                )
                 for c in self._each()
                 if (failed := c.judge_failures.get(judge)) or judge in c.verdicts
             )
@@ -101,7 +100,7 @@ class Run:
             (c, entry) for c in self._each() for entry in _listed(c.verdicts.get(judge, {}), each)
         )
         rows = (
-            (*cell_of(c), *(map(entry.get, inner) if inner else [entry])) for c, entry in entries
+            (*_cell_of(c), *(map(entry.get, inner) if inner else [entry])) for c, entry in entries
         )
         return _frame(rows, [*CELL_COLUMNS, *(inner or [each])])
 
@@ -159,6 +158,7 @@ class Run:
             return _frame((dict(row).values() for row in reader.usage()), UsageRow.model_fields)
 
     @cached_property
+    @patient_collector()
     def _analysed(self) -> tuple[pd.DataFrame, Results | Fidelity]:
         with self._reading() as reader:
             run = Collected(Context(reader))
@@ -180,6 +180,7 @@ class Run:
         return pd.DataFrame(self._analysed[1].comparisons, columns=columns)
 
 
+@patient_collector()
 def _frame(rows: Iterable[Iterable[object]], columns: Iterable[str]) -> pd.DataFrame:
     """A plug-in's field may be called `user`, so a name that is taken gets an underscore."""
     names: list[str] = []

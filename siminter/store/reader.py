@@ -22,7 +22,7 @@ _COLUMNS = (
     *("interview", "restarts", "crs_errors"),
 )
 _SELECT = f"SELECT id, key, failure, result, {', '.join(_COLUMNS)} FROM units"
-_PLANNED = "kind = 'conversation' AND position IS NOT NULL"
+PLANNED = "kind = 'conversation' AND position IS NOT NULL"
 
 
 class Enrichment(Record):
@@ -101,12 +101,12 @@ class Reader:
 
     def conversations(self) -> Iterator[Conversation]:
         """All that are planned, one at a time, with each user's together."""
-        rows = self.db.execute(f"{_SELECT} WHERE {_PLANNED} ORDER BY position")
+        rows = self.db.execute(f"{_SELECT} WHERE {PLANNED} ORDER BY position")
         return counted(map(self._conversation, rows), "Conversations read", self.planned())
 
     def planned(self) -> int:
         """The number of conversations."""
-        return int(self.db.execute(f"SELECT count(*) FROM units WHERE {_PLANNED}").fetchone()[0])
+        return int(self.db.execute(f"SELECT count(*) FROM units WHERE {PLANNED}").fetchone()[0])
 
     def conversation(self, id: str) -> Conversation | None:
         row = self.db.execute(

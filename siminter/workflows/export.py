@@ -29,5 +29,5 @@ def export(run: str | PathLike[str], out: str | PathLike[str], format: str | Non
         if reader.manifest.kind not in ("conversations", "fidelity"):
             raise InputError(f"{run} has no conversations. Its tables are in its report folder.")
         log.info(f"Writing {path}")
-        FORMATS[format](reader.conversations(), target)
+        FORMATS[format](reader, target)
     return path

@@ -71,5 +71,5 @@ def test_the_runs_own_files_are_never_overwritten(run, name):
 def test_a_broken_export_leaves_the_earlier_file(tmp_path):
     (path := tmp_path / "all.jsonl").write_text("earlier", encoding="utf-8")
     with pytest.raises(AttributeError):
-        write_jsonl([SimpleNamespace()], path)
+        write_jsonl(SimpleNamespace(conversations=lambda: [SimpleNamespace()]), path)
     assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == ["earlier"]
