@@ -94,9 +94,7 @@ BUILT_INS: dict[str, dict[str, str]] = {
         "cft": "discovery.variants:CFT",
     },
 }
-EXTRAS = dict.fromkeys(("torch", "torch_geometric", "transformers", "safetensors"), "neural") | {
-    "ray": "ray"
-}
+EXTRAS = {"torch": "neural", "transformers": "neural", "safetensors": "neural", "ray": "ray"}
 
 
 @dataclass(frozen=True)

@@ -6,30 +6,24 @@ from typing import Any
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
-from torch_geometric.nn import FastRGCNConv
 
 from siminter.recommenders.graph import Graph
-from siminter.recommenders.neural import Context, Dropout, Neural, Split, attention, edges, padded
+from siminter.recommenders.neural import Context, Dropout, Neural, Split, attention, padded
+from siminter.recommenders.rgcn import RGCN
 from siminter.recommenders.trainer import Schedule, Stage
 
 
 class Network(nn.Module):
-    index: Tensor
-    types: Tensor
-
     def __init__(self, graph: Graph, options: Any) -> None:
         super().__init__()
         size = options.dimensions
-        # The layer's root weights are the self-loops.
-        self.rgcn = FastRGCNConv(graph.size, size, 2 * len(graph.relations), options.bases)
+        self.rgcn = RGCN(graph, graph.size, size, options.bases)
         self.dropout = nn.Dropout(options.dropout)
         self.salience = nn.Sequential(nn.Linear(size, size, False), nn.Tanh(), nn.Linear(size, 1))
         self.bias = nn.Parameter(torch.zeros(len(graph.catalog)))
-        for name, tensor in zip(("index", "types"), edges(graph), strict=True):
-            self.register_buffer(name, tensor, persistent=False)
 
     def entities(self) -> Any:
-        return self.rgcn(None, self.index, self.types)
+        return self.rgcn()
 
     def forward(self, mentioned: Tensor, mask: Tensor, table: Tensor) -> Tensor:
         entities = self.dropout(nn.functional.embedding(mentioned, table))

@@ -18,7 +18,7 @@ from siminter.core.history import Dialogue
 from siminter.core.records import Turn
 from siminter.recommenders.base import Ranker, Scores
 from siminter.recommenders.examples import Example, examples, recommends
-from siminter.recommenders.graph import Graph, graph_of
+from siminter.recommenders.graph import graph_of
 from siminter.recommenders.recall import measure
 from siminter.recommenders.trainer import Schedule, Stage, Trainer
 from siminter.recommenders.training import Training
@@ -128,13 +128,6 @@ class Neural(Ranker):
             return at[10] + at[50], {f"recall@{k}": value for k, value in at.items()}
 
         return Stage(name, schedule, module, cases, loss, validate)
-
-
-def edges(graph: Graph) -> tuple[Tensor, Tensor]:
-    """Both directions of each edge, as torch-geometric's index and types."""
-    item, relation, fact = torch.from_numpy(graph.edges).T
-    index = torch.stack([torch.cat([item, fact]), torch.cat([fact, item])])
-    return index, torch.cat([relation, relation + len(graph.relations)])
 
 
 def padded(rows: Sequence[Sequence[int]], device: Any, left: bool = False) -> tuple[Tensor, Tensor]:

@@ -4,10 +4,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import RGCNConv
 
 from siminter.recommenders.graph import Graph
-from siminter.recommenders.neural import attention, edges
+from siminter.recommenders.neural import attention
+from siminter.recommenders.rgcn import RGCN
 
 
 class Bottleneck(nn.Module):
@@ -24,21 +24,16 @@ class Bottleneck(nn.Module):
 class Entities(nn.Module):
     """Embeddings, one R-GCN layer with a residual, and a bottleneck."""
 
-    index: Tensor
-    types: Tensor
-
     def __init__(self, graph: Graph, size: int, bases: int) -> None:
         super().__init__()
         # The last entity stands for the dialogue itself: words reach the recommendation only by
         # way of entities, and an opening request may name none.
         self.embeddings = nn.Parameter(torch.randn(graph.size + 1, size) * 0.02)
-        self.rgcn = RGCNConv(size, size, 2 * len(graph.relations), bases)
+        self.rgcn = RGCN(graph, size, size, bases)
         self.bottleneck = Bottleneck(size)
-        for name, tensor in zip(("index", "types"), edges(graph), strict=True):
-            self.register_buffer(name, tensor, persistent=False)
 
     def forward(self) -> Any:
-        return self.bottleneck(self.embeddings + self.rgcn(self.embeddings, self.index, self.types))
+        return self.bottleneck(self.embeddings + self.rgcn(self.embeddings))
 
 
 class Prompt(nn.Module):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-pytest.importorskip("torch_geometric")
+pytest.importorskip("transformers")
 
 from siminter.cli import build
 from siminter.core.errors import InputError

@@ -1,12 +1,18 @@
+from collections import defaultdict
+
 import numpy as np
 import pytest
 
-pytest.importorskip("torch_geometric")
+pytest.importorskip("transformers")
+
+import torch
 
 from siminter.core.errors import InputError
 from siminter.recommenders import trainer
 from siminter.recommenders.base import best
+from siminter.recommenders.graph import Graph
 from siminter.recommenders.kbrd import KBRD
+from siminter.recommenders.rgcn import RGCN
 from siminter.recommenders.training import Training
 from siminter.recommenders.unicrs import UniCRS, _whole
 from tests.recommenders.planted import CATALOG, MOODS, crs, dataset, group, rated, spoken, user
@@ -36,6 +42,23 @@ def groups(ranker, *turns):
 def test_kbrd_follows_the_items_mentioned(data):
     ranker = kbrd().fit(data())
     assert [groups(ranker, user("I liked it", item)) for item in (1, 12, 27)] == [{0}, {1}, {2}]
+
+
+@torch.no_grad()
+def test_the_graph_layer_follows_its_formula():
+    graph = Graph(CATALOG)
+    layer, features = RGCN(graph, graph.size, 4, bases=3), torch.randn(graph.size, graph.size)
+    layer.bias.normal_()
+    neighbours = defaultdict(list)
+    for item, relation, fact in graph.edges.tolist():
+        neighbours[fact, relation].append(item)
+        neighbours[item, relation + len(graph.relations)].append(fact)
+    expected = features @ layer.root + layer.bias
+    for (entity, relation), others in neighbours.items():
+        weight = sum(c * basis for c, basis in zip(layer.comp[relation], layer.weight, strict=True))
+        expected[entity] += features[others].mean(0) @ weight
+    assert torch.allclose(layer(features), expected, atol=1e-5)
+    assert torch.allclose(layer(), layer(torch.eye(graph.size)), atol=1e-5)
 
 
 def test_unicrs_hears_words_through_its_prompt(unicrs):
