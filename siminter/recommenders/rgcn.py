@@ -35,7 +35,8 @@ class RGCN(nn.Module):
 
     def forward(self, features: Tensor | None = None) -> Tensor:
         """Without features, each entity is its own one-hot input."""
-        sent, own = torch.tensordot(self.comp, self.weight, 1), self.root
+        sent = torch.tensordot(self.comp, self.weight, 1)
+        own: Tensor = self.root
         if features is not None:
             sent, own = features[: self.size] @ sent, features @ own
         messages = sent.flatten(0, 1).index_select(0, self.sources) * self.shares
