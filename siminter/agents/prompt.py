@@ -119,7 +119,7 @@ def _read(file: str | Path) -> dict[str, _Entry]:
 
 def _flatten(section: Mapping[str, Any], start: str = "") -> Iterator[tuple[str, object]]:
     for name, value in section.items():
-        if isinstance(value, dict) and value and all(v is not None for v in value.values()):
+        if isinstance(value, dict) and value and {} not in value.values():
             yield from _flatten(value, f"{start}{name}.")
         else:
             yield f"{start}{name}", value
