@@ -7,7 +7,7 @@ from typing import Self
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from siminter.cli.progress import describe, duration
@@ -36,13 +36,15 @@ class Display:
         self._bar = Progress(
             BarColumn(bar_width=24),
             MofNCompleteColumn(),
+            TextColumn(f"{noun} in"),
+            TimeElapsedColumn(),
             TextColumn("{task.description}", markup=False),
             console=self._console,
-            auto_refresh=False,
+            refresh_per_second=2,  # from a thread, so the clock runs while the sweep computes
             transient=True,
             disable=not self._console.is_terminal,
         )
-        self._task = self._bar.add_task("")
+        self._task = self._bar.add_task("", start=False)
         self._logged = 0.0
         self._speaking = ""
         self.hooks = Hooks(self._on_turn, self._on_pulse)
@@ -78,23 +80,22 @@ class Display:
     def _on_pulse(self, pulse: Pulse, done: int, total: int) -> None:
         if pulse.state != "running":
             return self._bar.stop()
-        parts = [f"{self._noun} in {duration(pulse.time - pulse.started)}"]
-        if pulse.seconds_left:
-            parts.append(f"about {duration(pulse.seconds_left)} left")
+        parts = [f"about {duration(pulse.seconds_left)} left"] if pulse.seconds_left else []
         for endpoint in pulse.endpoints:
             said = [f"{endpoint.requests:,} calls"]
             said += [f"{endpoint.retries:,} retried"] if endpoint.retries else []
             said += [endpoint.waiting] if endpoint.waiting else []
             parts.append(f"{endpoint.name}: {', '.join(said)}")
-        text = plain("; ".join([*parts, *pulse.reasons]))
+        parts += pulse.reasons
         if self._console.is_terminal:
+            text = plain("; ".join(parts))
+            self._bar.update(self._task, completed=done, total=total, description=text)
+            self._bar.start_task(self._task)
             self._bar.start()
-            self._bar.update(
-                self._task, completed=done, total=total, description=text, refresh=True
-            )
         elif total and time.monotonic() - self._logged > LOG_SECONDS:
             self._logged = time.monotonic()
-            self._console.print(Text(f"{done:,}/{total:,} {text}"), soft_wrap=True)
+            head = f"{done:,}/{total:,} {self._noun} in {duration(pulse.time - pulse.started)}"
+            self._console.print(Text(plain("; ".join([head, *parts]))), soft_wrap=True)
         return None
 
 

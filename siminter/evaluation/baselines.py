@@ -1,10 +1,11 @@
 """The probe's baselines: what the ratings alone say of the same hidden items."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
+from siminter.core.progress import counted
 from siminter.core.records import Record
 from siminter.data.dataset import Dataset
 from siminter.data.withheld import Trials
@@ -18,11 +19,11 @@ class Baselines(Record):
     scores: dict[str, dict[str, tuple[float, float]]] = {}  # by name and user: `probe_scores`
 
 
-def baselines(dataset: Dataset, trials: Trials, users: Iterable[str], splits: int) -> Baselines:
+def baselines(dataset: Dataset, trials: Trials, users: Sequence[str], splits: int) -> Baselines:
     """Each accepts an item whose score is above zero, which is its mean rating."""
     predictor, index = Predictor(dataset), dataset.catalog.index
     found: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
-    for user in users:
+    for user in counted(users, "Baselines scored", len(users)):
         others, ratings = predictor.others(user), dataset.histories[user].ratings
         liked = {rating.item: bool(rating.liked) for rating in ratings}
         answers = defaultdict(list)

@@ -1,6 +1,7 @@
 """The plan of `siminter fidelity`: the probe, the ladder, and a few ordinary conversations."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from siminter.agents.seats import Observer
@@ -65,7 +66,7 @@ class TrialPlan(Plan):
         eligible = select_users(self.dataset, everyone, study.seed)
 
         def part(name: str, fits: Callable[[str], bool], need: str) -> list[str]:
-            users = list(filter(fits, eligible))[:wanted]
+            users = list(islice(filter(fits, eligible), wanted))
             if len(users) < (wanted or 1):
                 log.info(f"The {name} has {len(users)} users, since it needs {need} of each.")
             return users

@@ -50,6 +50,11 @@ class Others:
             self.bias = np.bincount(item, rest - generous[user], size) / (self.counts + 3)
         self.grades = self._rows(rest - generous[user] - self.bias[item], 0.15)
         self.raters = self._rows(1 / np.sqrt(np.log(2 + np.bincount(user)))[user], 0.5)
+        self.popularity = np.log(self.counts + 0.5)
+
+    @cached_property
+    def standing(self) -> Matrix:
+        return sparse.csr_array(np.column_stack([10 * self.bias, self.popularity / 5]))
 
     def _rows(self, values: Floats, shrinkage: float) -> Matrix:
         """A row for each item, which nears length 1 as its ratings grow in number."""
@@ -92,20 +97,19 @@ class Predictor:
     def scores(self, others: Others, ratings: Sequence[Rating]) -> Floats:
         """A score for each item of the catalog."""
         weights, (own, values) = self.weights, self._own(ratings)
-        popularity = np.log(others.counts + 0.5)
-        blocks = list(zip(weights, (others.grades, others.raters, *self._content), strict=False))
+        kinds = [others.grades, others.raters, *self._content]
+        kinds += [others.standing] if self.graded else []
+        blocks = [(w, rows, rows[own]) for w, rows in zip(weights, kinds, strict=False) if w]
         if self.graded:
-            standing = np.column_stack([10 * others.bias, popularity / 5])
-            blocks.append((weights.standing, sparse.csr_array(standing)))
-            prior = others.mean + 0.8 * others.bias + popularity / 80
-            kernel = sum(w * (rows[own] @ rows[own].T).toarray() for w, rows in blocks)
+            prior = others.mean + 0.8 * others.bias + others.popularity / 80
+            kernel = sum(w * (rated @ rated.T).toarray() for w, _, rated in blocks)
             # The constant is the person's own bias.
             pull = np.linalg.solve(kernel + 1 + np.eye(len(own)), values - prior[own])
             prior = prior + pull.sum()
         else:
-            prior = weights.standing * popularity
+            prior = weights.standing * others.popularity
             pull = (2 * values - 1) / np.sqrt(len(own) or 1)
-        return prior + sum(w * (rows @ (pull @ rows[own])) for w, rows in blocks if w)  # type: ignore[no-any-return]
+        return prior + sum(w * (rows @ (pull @ rated)) for w, rows, rated in blocks)  # type: ignore[no-any-return]
 
     def neighbours(self, others: Others, ratings: Sequence[Rating], items: Any) -> Floats:
         """The textbook baseline, item-kNN on residuals (Koren, 2010), above the person's mean."""

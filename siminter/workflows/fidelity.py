@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 
 from siminter.core.loop import blocking
-from siminter.core.progress import log
 from siminter.core.studyfile import StudySource
 from siminter.data.withheld import PROBE
 from siminter.evaluation.options import AnalysisOptions
@@ -49,7 +48,6 @@ def _store_baselines(plan: TrialPlan, writer: Writer) -> None:
     from siminter.evaluation.baselines import BASELINES, baselines  # it imports scipy
 
     probed = {user for (_, crs), own in plan.cells.items() if crs == PROBE for user in own}
-    log.info(f"Scoring the baselines for {len(probed):,} users.")
     splits = plan.cast.study.fidelity.splits
     writer.put(BASELINES, baselines(plan.dataset, plan.cast.people.trials, sorted(probed), splits))
     writer.commit()
