@@ -85,7 +85,6 @@ class OpenAIModel(Model):
         self._rejections = 0
         self._tokens_per_byte = 1 / BYTES_PER_TOKEN
         self._share_used = 1.0  # of a reply's bound
-        self._longest = 1  # reply so far, in tokens
         where = f"models.{label}"
         self._tariff = Tariff(where, options.name, options.base_url, options.price, budget)
 
@@ -223,7 +222,7 @@ class OpenAIModel(Model):
         await budget.reserve(prompt + bound, worst)
         try:
             answer = await self.endpoint.call(
-                "POST", self._url, {"data": body}, decode, expected, bound / self._longest
+                "POST", self._url, {"data": body}, decode, expected, bound
             )
             read, written = answer.prompt_tokens or prompt, answer.completion_tokens
             tokens, cost = read + written, self.price(read, answer.cached_tokens, written)
@@ -233,7 +232,7 @@ class OpenAIModel(Model):
         if answer.prompt_tokens:
             self._tokens_per_byte += (read / len(body) - self._tokens_per_byte) / 16
         self._share_used += (written / bound - self._share_used) / 16
-        self._longest = max(self._longest, written)
+        self.endpoint.watchdog.longest = max(self.endpoint.watchdog.longest, written)
         if quirks.drops_turns and 2000 < read < len(body) / MOST_BYTES_PER_TOKEN:
             cut = Fault(Kind.REJECTED, "context", f"it read only {read:,} tokens of the prompt")
             raise UnitError("model", cut.reason, self.endpoint.explain(cut))

@@ -1,6 +1,5 @@
 """Addresses and keys: where a request goes, and what of it may be shown or stored."""
 
-import ipaddress
 import os
 import re
 import urllib.request
@@ -11,6 +10,7 @@ from urllib.parse import parse_qsl, quote, urlsplit
 from pydantic import AfterValidator
 
 from siminter.core.errors import InputError
+from siminter.core.hosts import is_loopback
 
 HIDDEN = "[hidden]"
 # Any parameter may be a secret, as the `code` of an Azure function is.
@@ -69,13 +69,6 @@ def redact(text: str, secrets: Iterable[str] = ()) -> str:
         if len(secret) > 3:
             text = text.replace(secret, HIDDEN).replace(quote(secret, safe=""), HIDDEN)
     return _URL_SECRETS.sub(HIDDEN, text)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def proxy_for(url: str) -> str | None:

@@ -94,7 +94,7 @@ class Endpoint:
         self._echoes = [secret.encode() for secret in secrets if len(secret) >= 16]
         # A CRS is often one process, and a timeout counts against it: start gently.
         self.limiter = Limiter(options.timeout, window=32 if owner == "model" else 4)
-        self._watchdog = Watchdog(options.timeout)
+        self.watchdog = Watchdog(options.timeout)
         self._session: aiohttp.ClientSession | None = None
         self._requests = self._retries = self._refusals = self._replies = 0
         self._last_error: str | None = None
@@ -109,7 +109,7 @@ class Endpoint:
     def configure(self, options: EndpointOptions) -> None:
         """Change the limits, at any time."""
         self.options = options
-        self._watchdog.timeout = self.limiter.timeout = options.timeout
+        self.watchdog.timeout = self.limiter.timeout = options.timeout
         sockets = max(1, socket_allowance() // len(self._traffic.endpoints))
         self.limiter.configure(
             options.rpm, options.tpm, min(options.concurrency or sockets, sockets)
@@ -128,13 +128,13 @@ class Endpoint:
         sent: Mapping[str, Any],
         read: Callable[[Response], T],
         tokens: float = 0,
-        stretch: float = 1,
+        bound: int = 0,
     ) -> T:
         """The same, reserving `tokens`. `read` may raise Fault for an error inside a 2xx reply.
 
-        The reply may be `stretch` times as long as any so far, and is waited for accordingly.
+        The reply may have `bound` tokens, and is waited for accordingly.
         """
-        request = (method, url, sent, read, tokens, stretch)
+        request = (method, url, sent, read, tokens, bound)
         try:
             return await self._try(*request)
         except Fault as fault:
@@ -167,7 +167,7 @@ class Endpoint:
         )
 
     async def close(self) -> None:
-        self._watchdog.close()
+        self.watchdog.close()
         if self._session:
             session, self._session = self._session, None
             await session.close()
@@ -192,17 +192,17 @@ class Endpoint:
         sent: Mapping[str, Any],
         read: Callable[[Response], T],
         tokens: float,
-        stretch: float,
+        bound: int,
         timeouts: int | None = None,  # of this request so far; None on its first try
     ) -> T:
-        limiter, watchdog, is_model = self.limiter, self._watchdog, self.owner == "model"
+        limiter, watchdog, is_model = self.limiter, self.watchdog, self.owner == "model"
         if self._session is None:
             self._open()
         ticket = await limiter.admit(tokens, again=timeouts is not None)
         self._requests += 1
         try:
             async with asyncio.timeout(None) as deadline:
-                watchdog.watch(deadline, 3 ** (timeouts or 0) if is_model else math.inf, stretch)
+                watchdog.watch(deadline, 3 ** (timeouts or 0) if is_model else math.inf, bound)
                 response = await self._send(method, url, sent)
             if response.status >= 300:
                 raise classify(response.status, response.headers, response.body, is_model)

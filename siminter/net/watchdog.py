@@ -13,16 +13,17 @@ class Watchdog:
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
         self.clock = 0.0
-        self.watched: dict[asyncio.Timeout, tuple[float, float, float]] = {}
+        self.longest = 1  # reply so far, in tokens
+        self.watched: dict[asyncio.Timeout, tuple[float, float, int]] = {}
         self._slowest, self._replies = 0.0, 0
         self._timer: asyncio.TimerHandle | None = None
 
-    def watch(self, deadline: asyncio.Timeout, patience: float, stretch: float) -> None:
+    def watch(self, deadline: asyncio.Timeout, patience: float, bound: int) -> None:
         """Expire at the timeout, or at `patience` times the wait that marks a dead connection.
 
-        A sound reply to this request may take `stretch` times as long as the slowest so far.
+        A sound reply of `bound` tokens may be as much slower than the others as it is longer.
         """
-        self.watched[deadline] = (self.clock, patience, max(LEAST_STRETCH, stretch))
+        self.watched[deadline] = (self.clock, patience, bound)
         if self._timer is None:
             self._wind()
 
@@ -42,7 +43,8 @@ class Watchdog:
 
     def _tick(self, tick: float) -> None:
         least = LEAST_PATIENCE if self._replies >= ENOUGH_REPLIES else self.timeout
-        for deadline, (since, patience, stretch) in self.watched.items():
+        for deadline, (since, patience, bound) in self.watched.items():
+            stretch = max(LEAST_STRETCH, bound / self.longest)
             unheard_of = max(least, stretch * self._slowest)
             overdue = self.clock - since >= min(self.timeout, unheard_of * patience)
             if overdue and not deadline.expired():

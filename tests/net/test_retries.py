@@ -77,11 +77,30 @@ def test_a_long_reply_after_many_short_ones_is_not_dropped_and_paid_for_again():
 
     async def run():
         await asyncio.gather(*(endpoint.ask() for _ in range(30)))
-        await endpoint.call("POST", "", {"seconds": 25}, lambda reply: reply, stretch=15)
+        await endpoint.call("POST", "", {"seconds": 25}, lambda reply: reply, bound=15)
 
     endpoint = Simulated(server)
     virtually(run())
     assert endpoint.state().requests == 31
+
+
+def test_a_first_request_that_hangs_is_judged_by_the_replies_that_follow():
+    delays = iter([3600])
+
+    async def server(sent):
+        await asyncio.sleep(next(delays, 1))
+        return 200, {}, b""
+
+    async def run():
+        endpoint, now = Simulated(server), asyncio.get_running_loop().time
+        began = now()
+        first = asyncio.create_task(endpoint.call("POST", "", {}, lambda reply: reply, bound=300))
+        await asyncio.gather(*(endpoint.ask() for _ in range(30)))
+        endpoint.watchdog.longest = 100
+        await first
+        return now() - began
+
+    assert virtually(run()) < 15
 
 
 @pytest.mark.parametrize(("limit", "notices"), [("per day (RPD)", 1), ("per min (RPM)", 0)])

@@ -59,6 +59,19 @@ async def test_a_dropped_request_to_a_stateful_server_is_sent_once(serve, method
     assert (len(seen), caught.value.final) == (1, False)
 
 
+async def test_a_models_endless_reply_is_cut_off_and_not_asked_for_again(serve):
+    async def handler(request):
+        await (response := web.StreamResponse()).prepare(request)
+        while True:
+            await response.write(b" " * 100_000)
+            await asyncio.sleep(0)
+
+    endpoint, url = await serve(handler)
+    with pytest.raises(UnitError, match="over 8,000,000 bytes"):
+        await endpoint.request("POST", url)
+    assert endpoint.state().requests == 1
+
+
 async def test_a_reply_is_bounded_after_it_is_decompressed(serve):
     async def handler(request):
         response = web.Response(body=b"a" * 50_000)
