@@ -7,6 +7,7 @@ with 1 if a target is missed.
 """
 
 import argparse
+import csv
 import json
 import os
 import pty
@@ -16,31 +17,15 @@ import shutil
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
-from benchmarks import inputs
 from benchmarks.harness import SIMINTER, fake, fetch
-from tests.evaluation.runs import random_run
 
-TARGETS = {"--help": 0.4, "status": 0.4, "first call, cold": 3, "first call, warm": 3}
+TARGETS = {"--help": 0.4, "status": 0.4, "first call": 3, "first call, popularity": 3}
 SILENCE = 2
 FRAMES = "import siminter, sys; getattr(siminter.open_run(sys.argv[1]), sys.argv[2])"
+POPULAR = "{popular: {type: popularity}}"
 KBRD = "{kbrd: {type: kbrd, checkpoint: out, ranker: {epochs: 1}}}"
-
-
-def generate(source):
-    cells = [f"c{n}" for n in range(4)], [f"crs{n}" for n in range(5)]
-    for name, make in {
-        "redial": partial(inputs.redial, source),
-        "catalog": partial(inputs.redial, source, items=100_000),
-        "ratings": partial(inputs.movielens, source),
-        "stored-small": partial(random_run, users=12, conditions=["a", "b"], systems=["crs"]),
-        "stored-large": partial(random_run, users=1250, conditions=cells[0], systems=cells[1]),
-    }.items():
-        if not Path(name).exists():
-            make(fresh("draft"))
-            Path("draft").rename(name)
 
 
 def fresh(name):
@@ -49,8 +34,23 @@ def fresh(name):
     return Path(name)
 
 
+def prepare(size, name):
+    fresh("out")
+    if folder := {"run": f"run-{size}", "first call": "cache"}.get(name):
+        fresh(folder)
+    elif name == "annotate export":
+        Path("sheet.csv").unlink(missing_ok=True)
+    elif name == "annotate score":
+        with open("sheet.csv", encoding="utf-8-sig", newline="") as sheet:
+            filled = [row | {"label": "Supported"} for row in csv.DictReader(sheet)]
+        with open("filled.csv", "w", encoding="utf-8", newline="") as sheet:
+            writer = csv.DictWriter(sheet, filled[0])
+            writer.writeheader()
+            writer.writerows(filled)
+
+
 def rows(size, url, labels):
-    """Each row's name and arguments. `out` is emptied before each."""
+    """Each row's name and arguments."""
     large = size == "large"
     run, stored = f"run-{size}", f"stored-{size}"
 
@@ -74,12 +74,13 @@ def rows(size, url, labels):
         "--help": ["--help"],
         "init": ["init", "out"],
         "plan": ["plan", sweep],
-        "first call, cold": ["run", usual, "--out", "out"],
-        "first call, warm": ["run", usual, "--out", "out"],
+        "first call": ["run", usual, "--out", "out"],
+        "first call, popularity": ["run", usual, "--out", "out", "--set", f"crs={POPULAR}"],
         "run": ["run", sweep, "--out", run, "--no-turns"],
         "run, finished": ["run", sweep, "--out", run],
         "run, catalog": ["run", catalog, "--out", "out"],
         "run, ratings": ["run", ratings, "--out", "out"],
+        "run, ratings again": ["run", ratings, "--out", "out"],
         "status": ["status", stored],
         "watch": ["watch", stored, "--port", "0"],
         "report": ["report", stored],
@@ -87,7 +88,8 @@ def rows(size, url, labels):
         "export csv": ["export", stored, "--out", "out/all.csv"],
         "export dialoguekit": ["export", stored, "--out", f"{size}.json"],
         "judge": ["judge", judges, f"{size}.json", "--out", "out", "--sample", "1000"],
-        "annotate export": ["annotate", "export", run, "--out", "out/sheet.xlsx"],
+        "annotate export": ["annotate", "export", run, "--out", "sheet.csv"],
+        "annotate score": ["annotate", "score", run, "filled.csv"],
         "fidelity": ["fidelity", redial, "--out", "out"],
         "fidelity, ratings": ["fidelity", ratings, "--out", "out"],
         "calibrate": [
@@ -129,7 +131,7 @@ def timed(name, arguments, url):
     _, process.returncode, usage = ended
     for end in (screen, terminal):
         os.close(end)
-    if process.returncode and not stopped:
+    if process.returncode and not stopped and b"Report:" not in shown:
         sys.exit(f"{name} failed:\n{shown.decode(errors='replace')}")
     wall = (stopped or time.perf_counter()) - started
     return wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, 0 if python else silence
@@ -142,18 +144,18 @@ def main():
     parser.add_argument("--only", default="", help="a regular expression, over 'SIZE ROW'")
     options = parser.parse_args()
     options.work.mkdir(exist_ok=True)
-    os.chdir(options.work)
     os.environ |= {"SIMINTER_CACHE": str(options.work / "cache"), "TERM": "xterm"}
-    generate(options.redial)
+    # In a process of its own, since a child's peak memory starts at its parent's.
+    generate = [sys.executable, "-m", "benchmarks.inputs", options.redial, options.work]
+    subprocess.run(generate, check=True)
+    os.chdir(options.work)
     missed = False
     print(f"{'':34} wall s   CPU s  peak MB  silent s")
     with fake() as url:
         for size in ("small", "large"):
             for name, arguments in rows(size, url, options.labels).items():
                 if re.search(options.only, f"{size} {name}"):
-                    fresh("out")
-                    if folder := {"run": f"run-{size}", "first call, cold": "cache"}.get(name):
-                        fresh(folder)
+                    prepare(size, name)
                     wall, cpu, peak, silence = timed(name, arguments, url)
                     miss = wall > TARGETS.get(name, wall) or silence > SILENCE
                     figures = f"{wall:7.2f} {cpu:7.2f} {peak:8.0f} {silence:9.1f}"

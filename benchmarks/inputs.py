@@ -3,9 +3,14 @@
 import csv
 import json
 import shutil
+import sys
+from functools import partial
 from itertools import cycle, islice
+from pathlib import Path
 
 import numpy as np
+
+from tests.evaluation.runs import random_run
 
 TRAINING, SEEKERS = 10_006, 950  # of the whole ReDial, which also has 1,342 test dialogues
 GENRES = "Action Adventure Comedy Crime Drama Fantasy Horror Romance Thriller War".split()  # noqa: SIM905
@@ -66,3 +71,23 @@ def movielens(source, folder, millions=25, items=62_423):
             columns = rated, rng.integers(1, 11, 160) / 2, rng.integers(8 * 10**8, 15 * 10**8, 160)
             rows = zip(*(column.tolist() for column in columns), strict=True)
             file.writelines(f"{user},{item},{grade},{when}\n" for item, grade, when in rows)
+
+
+def generate(source, work):
+    cells = [f"c{n}" for n in range(4)], [f"crs{n}" for n in range(5)]
+    for name, make in {
+        "redial": partial(redial, source),
+        "catalog": partial(redial, source, items=100_000),
+        "ratings": partial(movielens, source),
+        "stored-small": partial(random_run, users=12, conditions=["a", "b"], systems=["crs"]),
+        "stored-large": partial(random_run, users=1250, conditions=cells[0], systems=cells[1]),
+    }.items():
+        if not (work / name).exists():
+            shutil.rmtree(draft := work / "draft", ignore_errors=True)
+            draft.mkdir()
+            make(draft)
+            draft.rename(work / name)
+
+
+if __name__ == "__main__":
+    generate(*map(Path, sys.argv[1:]))

@@ -94,8 +94,10 @@ def gap(test: Comparison, name: str, alpha: float) -> str:
             f"{where}, {name} is higher for {top} than for {bottom}: {figures}, and higher for "
             f"{wins:,} of {test.n:,} users ({', '.join(evidence)})."
         )
+    # The interval is not corrected, so it can leave out zero although the test finds no gap.
+    caveat = ", once the number of tests is allowed for" if test.p and test.p < alpha else ""
     return (
-        f"{where}, {top} and {bottom} cannot be told apart on {name}: {figures} over "
+        f"{where}, {top} and {bottom} cannot be told apart on {name}{caveat}: {figures} over "
         f"{test.n:,} users ({', '.join(evidence)}).{_need(test, 'A gap of this size')}"
     )
 

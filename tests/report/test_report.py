@@ -139,8 +139,10 @@ def awkward(tmp_path_factory):
 
 
 def test_text_stays_text_in_the_browser_and_the_page_needs_no_other_file(awkward):
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=chromium)
         page, requests = browser.new_page(bypass_csp=True), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(awkward.path.as_uri())

@@ -5,6 +5,7 @@ def command(study: StudyArgument, overrides: SetOption = None, as_json: JsonOpti
     """Show a study's cells, calls, tokens, cost and time, with no model call."""
     from siminter.cli.progress import dollars, duration, table
     from siminter.orchestrator.rehearsal import WORDS_A_TURN
+    from siminter.report.words import count
     from siminter.workflows.plan import plan
 
     found = plan(study, overrides=overrides or ())
@@ -25,7 +26,7 @@ def command(study: StudyArgument, overrides: SetOption = None, as_json: JsonOpti
     if roles:
         print(table([header, *roles], labels=2), end="\n\n")
     return print(
-        f"{found.conversations:,} conversations and {found.interviews:,} interviews: "
+        f"{count(found.conversations, 'conversation')} and {count(found.interviews, 'interview')}: "
         f"{found.calls:,} calls, {found.tokens:,} tokens, {dollars(found.usd)}.\n"
         f"At least {duration(found.seconds)}, set by {found.bound_by}.\n"
         f"This assumes that every conversation runs to max_turns, at about {WORDS_A_TURN} words a "
