@@ -136,7 +136,9 @@ class Learner:
         stretch.ended, stretch.pace, stretch.rate = ticket.sent, self.pace, self.pace
         stretch.limit = self.limit or 0.0
         stretch.early = stretch.futile = self.pace <= stretch.limit * (1 + MARGIN)
-        for span in (2, 1):  # a window refuses up to a second late
+        # A window refuses up to a second late, and a bucket later still unless it is small.
+        small = self._past and self._past[0].accepted < SAMPLE
+        for span in (1,) if small else (2, 1):
             since = ticket.sent - span
             costs = [t.cost for t in self._recent if t.sent > since and t.number < ticket.number]
             if since >= stretch.began and len(costs) >= 8:

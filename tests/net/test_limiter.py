@@ -51,7 +51,7 @@ def test_a_server_that_allows_no_burst_is_not_taken_for_a_far_slower_one():
 @pytest.mark.parametrize(("rate", "burst"), [(2, 1), (25, 5), (40, 5), (50, 1)])
 def test_a_small_burst_with_waits_in_whole_seconds_is_not_taken_for_the_limit(rate, burst):
     limits = {"rpm": 60 * rate, "window": burst / rate, "limiter": "sliding"}
-    assert sweep(600, retry_after="seconds", **limits).used > 0.55
+    assert sweep(600, retry_after="seconds", **limits).used > 0.65
 
 
 def test_strays_on_top_of_a_limit_do_not_bring_the_pace_to_a_crawl():
