@@ -41,9 +41,9 @@ def prepare(size, name):
     elif name == "annotate export":
         Path("sheet.csv").unlink(missing_ok=True)
     elif name == "annotate score":
-        with open("sheet.csv", encoding="utf-8-sig", newline="") as sheet:
+        with Path("sheet.csv").open(encoding="utf-8-sig", newline="") as sheet:
             filled = [row | {"label": "Supported"} for row in csv.DictReader(sheet)]
-        with open("filled.csv", "w", encoding="utf-8", newline="") as sheet:
+        with Path("filled.csv").open("w", encoding="utf-8", newline="") as sheet:
             writer = csv.DictWriter(sheet, filled[0])
             writer.writeheader()
             writer.writerows(filled)

@@ -1,5 +1,6 @@
 import math
 import random
+from dataclasses import replace
 
 from pydantic import BaseModel
 from pytest import approx
@@ -7,7 +8,7 @@ from scipy import stats
 
 from siminter.core.verdicts import ConversationAudit, Satisfaction
 from siminter.evaluation.statistics import holm
-from siminter.report.findings import findings
+from siminter.report.findings import findings, gap
 from tests.evaluation.runs import (
     ASPECTS,
     BUILT_IN,
@@ -161,6 +162,18 @@ def test_failing_on_the_hard_users_gains_no_place(tmp_path):
     places = [(one.crs, one.rank, one.best_rank, one.worst_rank) for one in results.leaderboard]
     assert places == [("good", 1, 1, 1), ("fragile", 2, 2, 2), ("poor", 3, 3, 3)]
     assert "`good` has the highest acceptance rate (0.550 over its own" in findings(results, ())[0]
+
+
+def test_a_gap_that_only_the_correction_leaves_open_is_worded_so(tmp_path):
+    talks = [
+        Talk(str(n), crs=crs, verdicts=accepted(k + n % 2))
+        for n in range(4)
+        for crs, k in (("x", 1), ("y", 2))
+    ]
+    test = results_of(write_run(tmp_path, talks)).comparisons[0]
+    for p, said in ((0.04, True), (0.06, False)):
+        sentence = gap(replace(test, p=p, p_holm=0.5, significant=False), "it", 0.05)
+        assert ("once the number of tests is allowed for" in sentence) == said
 
 
 def test_crss_that_share_no_user_are_ranked_by_their_means(tmp_path):
