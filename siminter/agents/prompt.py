@@ -5,7 +5,7 @@ small models, and `include` names built-in files whose entries several roles sha
 """
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -44,7 +44,7 @@ class Prompts:
     @classmethod
     def load(cls, file: str | Path | None, override: Path | None, domain: Domain) -> Self:
         """`file` is the name of a built-in file, or a plug-in's own path."""
-        own = _read(file) if file else {}
+        own = _built_in(file) if isinstance(file, str) else _read(file) if file else {}
         if override is None:
             return cls(own, domain)
         changes = _read(override)
@@ -53,7 +53,7 @@ class Prompts:
                 _check(name.removeprefix(SMALL), entry, own)
         # A replaced entry is replaced for every model, or the override would go unheard.
         kept = {name: own[name] for name in own if name.removeprefix(SMALL) not in changes}
-        prompts = cls(kept | changes, domain)
+        prompts = cls({**kept, **changes}, domain)
         for name, entry in changes.items():
             if not entry.variables:
                 prompts.render(name)
@@ -102,10 +102,14 @@ def _variables(source: str) -> frozenset[str]:
     return frozenset(meta.find_undeclared_variables(_JINJA.parse(source)) - {*Domain.model_fields})
 
 
-def _read(file: str | Path) -> dict[str, _Entry]:
-    path = (FOLDER / file).with_suffix(".yaml") if isinstance(file, str) else file
+@cache
+def _built_in(name: str) -> Mapping[str, _Entry]:
+    return _read((FOLDER / name).with_suffix(".yaml"))
+
+
+def _read(path: Path) -> Mapping[str, _Entry]:
     content = read_yaml(path)
-    entries = _read(str(content.pop("include"))) if "include" in content else {}
+    entries = dict(_built_in(str(content.pop("include")))) if "include" in content else {}
     for name, source in _flatten(content):
         origin = f"{path}: {name}"
         if not isinstance(source, str):

@@ -153,7 +153,8 @@ class Profiler:
 
     @cached_property
     def _people(self) -> set[str]:
-        return {"".join(words(name)) for item in self.catalog for name in people_of(item)}
+        names = {name for item in self.catalog for name in people_of(item)}
+        return {"".join(words(name)) for name in names}
 
 
 def _said(dialogue: Dialogue) -> list[str]:
