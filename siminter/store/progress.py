@@ -7,8 +7,9 @@ from collections import Counter
 from typing import Any, TypedDict
 
 STALE_SECONDS = 30  # a writer that has been silent for this long was killed
-_JUDGED = """verdicts WHERE part = :part AND unit NOT IN (SELECT id FROM units
-    WHERE position IS NULL OR condition IN (SELECT value FROM json_each(:absent)))"""
+_JUDGED = """verdicts WHERE part = :part AND unit NOT IN (
+    SELECT id FROM units WHERE position IS NULL
+    UNION ALL SELECT id FROM units WHERE condition IN (SELECT value FROM json_each(:absent)))"""
 
 
 class Counts(TypedDict):
