@@ -35,6 +35,7 @@ CALL_SECONDS = 1800
 
 _WHOLE_SENTENCES = re.compile(r".*[.!?][\"”)]?(?=\s|$)", re.DOTALL)
 _WHOLE_CLAUSES = re.compile(r".*[\w\"”)](?=[,;] | - )", re.DOTALL)
+_LEAD_IN = re.compile(r"\bbut (?:based on|from what|given|judging|since|if)\b[^,;.!?]*$")
 
 
 class EmbeddedOptions(ModelOptions):
@@ -180,10 +181,13 @@ class EmbeddedModel(Model):
 
 
 def shortened(text: str, prefill: str) -> str:
-    """Cut-off text up to its last whole sentence, or else clause, beyond the prefill."""
+    """Cut-off text up to its last whole sentence, or else clause, beyond the prefill.
+
+    Not up to "but based on that", which would lose the very verdict that it leads to.
+    """
     for part, end in ((_WHOLE_SENTENCES, ""), (_WHOLE_CLAUSES, ".")):
         whole = part.match(text)
-        if whole and whole.end() > len(prefill):
+        if whole and whole.end() > len(prefill) and not _LEAD_IN.search(whole[0]):
             return whole[0] + end
     return ""
 

@@ -68,6 +68,11 @@ def test_a_repository_that_is_not_converted_needs_a_gguf_file():
         ("Hmm, I like it! Yes, and the", "Hmm, I like it!"),
         ("Hmm, I like action, drama, and a", "Hmm, I like action, drama."),
         ("Hmm, I like 10,000 of the", ""),
+        ("Hmm, I missed it, but from what I've read, it", ""),
+        (
+            "Hmm, I missed it, but given that, I'm in, and",
+            "Hmm, I missed it, but given that, I'm in.",
+        ),
     ],
 )
 def test_a_turn_that_is_cut_off_ends_at_a_sentence_or_a_clause(text, whole):
