@@ -10,7 +10,7 @@ demo: .venv/base.stamp
 	$(BIN)/siminter run configs/demo.yaml --out runs/demo
 
 test: .venv/dev.stamp
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
