@@ -1,5 +1,6 @@
 """The `siminter` command. Commands import their workflow when called, so `--help` is instant."""
 
+import gc
 import importlib
 import logging
 import pkgutil
@@ -56,3 +57,5 @@ def main() -> None:
     except SimInterError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # or Python spends seconds on a large data set's records as it exits
